@@ -1,0 +1,1 @@
+"""Adapting to a new forum or domain: guidelines, forecasts and fine-tuning."""

@@ -1,0 +1,1 @@
+"""Which of two runs a language model prefers, and whether ROUGE agrees."""

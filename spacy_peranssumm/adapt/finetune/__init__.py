@@ -1,0 +1,1 @@
+"""Fine-tuning a small summarizer: two LoRA stages, then reinforcement."""

@@ -1,0 +1,89 @@
+"""The model to tune: its tokenizer and shape first, its weights when they are needed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+from ...errors import SetupError
+from .prompting import end_of_turn
+from .recipe import AdapterSettings
+
+Weights = Mapping[str, torch.Tensor]
+Adapter = tuple[AdapterSettings, Weights]
+
+_NO_STATED_CONTEXT = 10**9
+
+
+class BaseModel:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._config = self._pretrained(AutoConfig)
+        self.tokenizer = self._pretrained(AutoTokenizer)
+        if self._config.is_encoder_decoder or self.tokenizer.eos_token is None:
+            raise SetupError(f"{name} is not a causal language model; name a chat model.")
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        self.shape = self._config.get_text_config()
+        self.context: int = getattr(self.shape, "max_position_embeddings", _NO_STATED_CONTEXT)
+
+    @property
+    def identity(self) -> object:
+        folder = Path(self.name)
+        if not folder.is_dir():
+            return [self.name, getattr(self._config, "_commit_hash", None)]
+        files = sorted(file for file in folder.iterdir() if file.is_file())
+        return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+    def parameter_counts(self, settings: AdapterSettings) -> tuple[int, int]:
+        """The model's and an adapter's. Nothing is downloaded or allocated."""
+        try:
+            with torch.device("meta"):
+                outline = AutoModelForCausalLM.from_config(self._config, trust_remote_code=False)
+                own = outline.num_parameters()
+                return own, with_adapter(outline, settings).get_nb_trainable_parameters()[0]
+        except ValueError as error:
+            raise SetupError(
+                f"{self.name} cannot take an adapter on {settings.modules} "
+                f"({_first_sentence(error)}); set the stage's modules, or name another model."
+            ) from error
+
+    def load(self, device: torch.device, dtype: torch.dtype, adapters: Sequence[Adapter]) -> Any:
+        """Fresh weights with the adapters merged in, since a trainer patches what it is given."""
+        model = self._pretrained(AutoModelForCausalLM, dtype=dtype).to(device)
+        for settings, weights in adapters:
+            model = with_adapter(model, settings, weights).merge_and_unload()
+        declared = model.generation_config.eos_token_id
+        stops = [end_of_turn(self.tokenizer), self.tokenizer.eos_token_id]
+        stops += declared if isinstance(declared, list) else [declared]
+        model.generation_config.eos_token_id = [t for t in dict.fromkeys(stops) if t is not None]
+        return model.eval()
+
+    def _pretrained(self, kind: Any, **options: Any) -> Any:
+        try:
+            return kind.from_pretrained(self.name, trust_remote_code=False, **options)
+        except (OSError, ValueError) as error:
+            raise SetupError(
+                f"{self.name} cannot be loaded as a Hugging Face causal language model "
+                f"({_first_sentence(error)}); check the name and the network."
+            ) from error
+
+
+def with_adapter(model: Any, settings: AdapterSettings, weights: Weights | None = None) -> Any:
+    lora = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=settings.rank,
+        lora_alpha=settings.alpha,
+        use_rslora=settings.rank_stabilized,
+        target_modules=settings.modules,
+    )
+    adapted = get_peft_model(model, lora)
+    if weights:
+        set_peft_model_state_dict(adapted, dict(weights))
+    return adapted
+
+
+def _first_sentence(error: Exception) -> str:
+    return str(error).partition("\n")[0].partition(". ")[0].rstrip(".")

@@ -1,0 +1,136 @@
+"""The reinforcement stage: GRPO with sequence-level importance sampling, watched for collapse."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from datasets import Dataset
+from trl import GRPOConfig, GRPOTrainer
+
+from ...llm.in_process import chat_token_ids
+from .checkpoint import Checkpoint
+from .collapse import collapse_in, is_repeating
+from .reward import reward
+from .training import Keeper, StageRun, Unreported
+from .watching import sparkline
+
+_PLOT_SECONDS = 30
+
+
+class _Trainer(Unreported, GRPOTrainer):
+    def _tokenize_prompts(self, prompts: list[str]) -> tuple[list[list[int]], None]:
+        """As at inference. TRL's way would obey control tokens spelled out in a user's text."""
+        return [chat_token_ids(self.processing_class, prompt) for prompt in prompts], None
+
+
+def train_reinforcement(
+    run: StageRun,
+    model: Any,
+    tokenizer: Any,
+    reply_tokens: int,
+    validate: Callable[[Any], float],
+    plot: Callable[[Checkpoint], None],
+) -> None:
+    settings, stops = run.recipe.reinforcement, model.generation_config.eos_token_id
+    batches = run.stage.batches[len(run.checkpoint.history) :]
+
+    def overlap(
+        completions: list[str],
+        completion_ids: list[list[int]],
+        summary: list[str],
+        summary_tokens: list[int],
+        log_metric: Callable[[str, float], None],
+        **_: Any,
+    ) -> list[float]:
+        for tokens, expected in zip(completion_ids, summary_tokens, strict=True):
+            log_metric("repeating", is_repeating(tokens))
+            # Reaching the limit is no fault where the reference would reach it too.
+            log_metric("overrunning", tokens[-1] not in stops and expected <= reply_tokens)
+        pairs = zip(completions, summary, strict=True)
+        return [reward(text, reference, run.recipe.reward) for text, reference in pairs]
+
+    arguments = run.arguments(
+        GRPOConfig,
+        max_steps=len(batches) * settings.updates_per_step,
+        steps_per_generation=run.layout.accumulation * settings.updates_per_step,
+        shuffle_dataset=False,
+        num_generations=settings.rollouts,
+        max_completion_length=reply_tokens,
+        temperature=settings.temperature,
+        generation_kwargs={"use_cache": True},
+        importance_sampling_level="sequence",
+        loss_type="grpo",
+        epsilon=settings.clip_low,
+        epsilon_high=settings.clip_high,
+        beta=0.0,
+        disable_dropout=True,
+    )
+    rows = [
+        {"prompt": p.prompt, "summary": p.example.summary, "summary_tokens": len(p.reply_ids)}
+        for batch in batches
+        for p in batch
+    ]
+    run.train(
+        _Trainer(
+            model=model,
+            args=arguments,
+            reward_funcs=overlap,
+            train_dataset=Dataset.from_list(rows),
+            processing_class=tokenizer,
+            callbacks=[_Guard(run, validate, plot)],
+        )
+    )
+
+
+class _Guard(Keeper):
+    """Validates now and then, keeps the best adapter, and stops at a collapse."""
+
+    def __init__(
+        self, run: StageRun, validate: Callable[[Any], float], plot: Callable[[Checkpoint], None]
+    ) -> None:
+        super().__init__(run)
+        self._validate, self._plot = validate, plot
+        self._plotted = time.monotonic()
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **parts: Any) -> None:
+        if "loss" not in logs:
+            return
+        checkpoint, recipe = self.checkpoint, self.run.recipe
+        if "reward" in logs:
+            self._row = {key: logs[key] for key in ("reward", "repeating", "overrunning")}
+        has_diverged = not math.isfinite(logs["grad_norm"])
+        if state.global_step % recipe.reinforcement.updates_per_step and not has_diverged:
+            return
+        checkpoint.history.append(self._row)
+        step = len(checkpoint.history)
+        if has_diverged:
+            checkpoint.collapse = "the gradient is no longer finite"
+        else:
+            checkpoint.collapse = collapse_in(checkpoint.history, recipe.collapse)
+        control.should_training_stop |= checkpoint.collapse is not None
+        is_due = step % recipe.reinforcement.validate_every == 0
+        # After a collapse the weights are suspect, so they count only if nothing else was scored.
+        validates = (
+            not checkpoint.best if checkpoint.collapse else is_due or control.should_training_stop
+        )
+        if validates:
+            self._keep_if_best(step)
+        if control.should_training_stop or time.monotonic() - self._plotted > _PLOT_SECONDS:
+            self._plot(checkpoint)
+            self._plotted = time.monotonic()
+        self.end_step(save=validates)
+
+    def note(self) -> str:
+        rewards = [step["reward"] for step in self.checkpoint.history]
+        return f"reward {rewards[-1]:.3f} {sparkline(rewards)}"
+
+    def _keep_if_best(self, step: int) -> None:
+        checkpoint = self.checkpoint
+        score = self._row["validation"] = self._validate(self.model)
+        self.run.watcher.say(f"reinforcement, step {step}: validation average {100 * score:.1f}.")
+        if (
+            not checkpoint.best
+            or score > checkpoint.history[checkpoint.best_step - 1]["validation"]
+        ):
+            checkpoint.best, checkpoint.best_step = self.weights(), step

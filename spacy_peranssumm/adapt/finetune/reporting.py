@@ -1,0 +1,92 @@
+"""A run's plan and results, in words and as a table."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .folder import Report
+from .plan import Stage
+
+_COLUMNS = {
+    "ROUGE1": "ROUGE-1",
+    "ROUGE2": "ROUGE-2",
+    "ROUGEL": "ROUGE-L",
+    "BLEU": "BLEU",
+    "AVERAGE": "Average",
+    "FAITHFULNESS": "Faithfulness",
+}
+_NOTABLE_LOSS = 0.05
+
+
+def data_lines(counts: Mapping[str, int]) -> Iterator[str]:
+    if counts["incomplete"]:
+        yield f"Left out for lack of a source or a summary: {counts['incomplete']:,}."
+    yield (
+        f"Of {counts['pairs']:,} pairs, the length filter drops {counts['outside_interval']:,}; "
+        f"{counts['training']:,} are for training and {counts['validation']:,} for validation."
+    )
+    for part in ("validation", "test"):
+        if part in counts:
+            scored, too_long = counts[f"{part}_scored"], counts[f"{part}_too_long"]
+            yield f"{part}: {scored:,} of {counts[part]:,} pairs are scored; {too_long:,} too long."
+
+
+def stage_line(stage: Stage) -> str:
+    counts = stage.counts
+    work = f"pairs {counts['pairs']:,}, steps {len(stage.batches):,}"
+    return (
+        f"{stage.name}: {work if stage.batches else 'skipped'}; left out: "
+        f"{counts['too_long']:,} too long, {counts['too_short']:,} too short."
+    )
+
+
+def stage_outcome(row: Mapping[str, Any]) -> str:
+    if "validation" not in row:
+        return f"{row['name']} is skipped: no pair has its length."
+    rouge, average = (100 * row["validation"][key] for key in ("ROUGE1", "AVERAGE"))
+    return f"{row['name']}: validation ROUGE-1 {rouge:.1f}, average {average:.1f}."
+
+
+def score_tables(report: Report) -> str:
+    """Markdown, one table for validation and one for the test file. Scores are out of 100."""
+    rows = [row for row in report["stages"] if "validation" in row]
+    if "extractive" in report:
+        rows.append({"name": "extractive", **report["extractive"]})
+    tables = []
+    for part in (part for part in ("validation", "test") if part in rows[0]):
+        title = f"{part.capitalize()} (n = {report['data'][f'{part}_scored']:,})"
+        cells = [[title, *_COLUMNS.values(), "ROUGE-1 gain (95%)"]]
+        cells += [[row["name"], *_figures(row[part])] for row in rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        cells.insert(1, ["-" * width for width in widths])
+        tables.append("\n".join(f"| {' | '.join(map(str.ljust, c, widths))} |" for c in cells))
+    return "\n\n".join(tables)
+
+
+def closing_lines(report: Report) -> Iterator[str]:
+    rows = [row for row in report["stages"] if "validation" in row]
+    previous = rows[0]
+    for row in rows[1:]:
+        if row.get("collapse"):
+            yield f"Reinforcement was stopped at step {len(row['history']):,}: {row['collapse']}."
+        if "best_step" in row:
+            verdict = (
+                "is kept" if row["kept"] else f"does not beat {previous['name']}, and is left out"
+            )
+            yield f"The best checkpoint of reinforcement, step {row['best_step']:,}, {verdict}."
+        if row["kept"]:
+            loss = previous["validation"]["FAITHFULNESS"] - row["validation"]["FAITHFULNESS"]
+            if loss > _NOTABLE_LOSS:
+                yield f"Faithfulness fell by {100 * loss:.0f} points in {row['name']}."
+            previous = row
+    if previous["validation"]["AVERAGE"] <= rows[0]["validation"]["AVERAGE"]:
+        yield "The tuned model does not beat its base on the validation pairs."
+    spent = f"{report['hours']:.2f} hours on {rows[-1]['devices']} x {rows[-1]['device']}"
+    if report["cost"] is not None:
+        spent += f", which cost {report['cost']:,.2f} at {report['price']:g} a device-hour"
+    yield f"The run took {spent}."
+
+
+def _figures(scores: Mapping[str, Any]) -> list[str]:
+    gain = {key: 100 * value for key, value in scores.get("gain", {}).items()}
+    interval = "{value:+.1f} ({low:+.1f} to {high:+.1f})".format(**gain) if gain else ""
+    return [*(f"{100 * scores[key]:.1f}" for key in _COLUMNS), interval]

@@ -1,0 +1,141 @@
+"""Threads and plain pairs as one kind of corpus, and a system's summaries of one."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...errors import InputError
+from ...formats.json_values import Value, json_values
+from ...formats.pairs import read_pairs
+from ...formats.reading import load_threads, source_entries
+from ...formats.records import all_good
+from ...formats.source import open_source
+from ...threads import Thread
+
+# The key of a plain pair's summary. A thread's summaries go by their perspectives.
+WHOLE = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    text: str
+    summaries: dict[str, str] = field(default_factory=dict)
+    failed: bool = False
+
+    @property
+    def key(self) -> bytes:
+        return hashlib.sha256("".join(self.text.split()).encode()).digest()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`place` names it in messages."""
+
+    place: str
+    documents: list[Document]
+
+    def labelled(self) -> list[Document]:
+        documents = shuffled(document for document in self.documents if document.summaries)
+        if not documents:
+            raise InputError(
+                f"{self.place}: this corpus holds no reference summaries; "
+                "give labelled threads or pairs (only the target of `predict` may lack them)."
+            )
+        return documents
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A labelled document and what a system wrote for it."""
+
+    document: Document
+    summaries: dict[str, str]
+
+
+def shuffled(documents: Iterable[Document]) -> list[Document]:
+    """Without copies or blanks, in an order that depends on the texts alone."""
+    by_key = {document.key: document for document in documents if document.text.strip()}
+    return [by_key[key] for key in sorted(by_key)]
+
+
+def read_corpus(path: str | Path) -> Corpus:
+    if "text" in _first_record(path):
+        pairs = read_pairs(path)
+        documents = [Document(str(p.id), p.text, _written({WHOLE: p.summary})) for p in pairs]
+    else:
+        documents = [_thread_document(*each) for each in enumerate(load_threads(path), 1)]
+    return Corpus(str(path), documents)
+
+
+def read_run(path: str | Path, corpus: Corpus) -> tuple[list[Attempt], int]:
+    """The output of `annotate` or `summarize` on any part of `corpus`, and its failures' count."""
+    labelled = {document.key for document in corpus.labelled()}
+    gold = _by_id(corpus.documents, corpus.place)
+    attempts, failures = {}, 0
+    for written in _by_id(_run_documents(path), str(path)).values():
+        document = gold.get(written.id)
+        if document is None or (written.text and written.key != document.key):
+            raise InputError(
+                f"{path}: {written.id!r} is not a document of {corpus.place}; "
+                "give a run on that corpus."
+            )
+        if written.failed:
+            failures += 1
+        elif document.summaries and document.key in labelled:
+            attempts[document.key] = Attempt(document, written.summaries)
+    ordered = [attempts[key] for key in sorted(attempts)]
+    if not any(a.summaries.keys() & a.document.summaries.keys() for a in ordered):
+        raise InputError(
+            f"{path}: no summary here has a reference in {corpus.place}; "
+            "give the output of `annotate` for threads, or of `summarize` for pairs."
+        )
+    if all(attempt.summaries == attempt.document.summaries for attempt in ordered):
+        raise InputError(f"{path}: these are the references themselves; give a system's output.")
+    return ordered, failures
+
+
+def _first_record(path: str | Path) -> dict:
+    """Empty if the file holds threads of ours, or is no JSON."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: there is no such file; give the path of one, not a pipe.")
+    with open_source(path) as source:
+        first = next(source_entries(source), None)
+    record = first.record if isinstance(first, Value) else None
+    return record if isinstance(record, dict) and "answers" not in record else {}
+
+
+def _run_documents(path: str | Path) -> list[Document]:
+    if not _first_record(path).keys() & {"summary", "error", "text"}:
+        return read_corpus(path).documents
+    documents = []
+    with open_source(path) as source:
+        for number, (place, record) in enumerate(all_good(json_values(source)), 1):
+            if not isinstance(record, dict) or not isinstance(record.get("summary"), str | None):
+                raise InputError(f'{place}: give an object with an "id" and a "summary" string.')
+            name, text = record.get("id"), str(record.get("text") or "")
+            summaries = _written({WHOLE: record.get("summary")})
+            failed = bool(record.get("error"))
+            documents.append(
+                Document(str(number if name is None else name), text, summaries, failed)
+            )
+    return documents
+
+
+def _thread_document(number: int, thread: Thread) -> Document:
+    text = "\n\n".join(filter(None, [thread.question, thread.context, *thread.answers]))
+    name = str(number if thread.id is None else thread.id)
+    return Document(name, text, _written(thread.summaries or {}), thread.error is not None)
+
+
+def _written(summaries: dict) -> dict[str, str]:
+    return {label: text for label, text in summaries.items() if text and text.strip()}
+
+
+def _by_id(documents: Iterable[Document], place: str) -> dict[str, Document]:
+    found: dict[str, Document] = {}
+    for document in documents:
+        if found.setdefault(document.id, document) != document:
+            raise InputError(f"{place}: two documents have the id {document.id!r}; rename one.")
+    return found

@@ -1,0 +1,1 @@
+"""Summaries of documents, or of a thread's perspectives: minimal, in-context or by guidelines."""

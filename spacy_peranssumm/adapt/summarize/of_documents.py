@@ -1,0 +1,120 @@
+"""The summary of a whole document."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ...errors import ThreadError
+from ...llm.chat import Chat
+from ...llm.exchange import Prompt, PromptTooLong
+from ...llm.fitting import Room
+from ...llm.templates import read_template, render
+from ...llm.usage import estimate_tokens
+from ...threads import Summary
+from . import notes
+from .documents import Document
+from .draft import Draft
+from .replies import Cleaned, check_names, cleaned
+
+_TEMPLATE = read_template(str(Path(__file__).with_name("prompts") / "document.jinja"))
+_FEWEST_REPLY_TOKENS, _MOST_REPLY_TOKENS = 256, 1024
+
+
+class DocumentWriter:
+    """Safe to share between threads."""
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
+        trained = chat.trained_prompts
+        self._template = (trained and trained.document) or _TEMPLATE
+        self._trained_tokens = trained.max_tokens if trained and trained.document else None
+        self._example_notes: dict[tuple[str, int], str] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def is_trained(self) -> bool:
+        return self._trained_tokens is not None
+
+    @property
+    def fingerprint(self) -> list[object]:
+        return [self._template, notes.TEMPLATE]
+
+    def write(
+        self, document: Document, examples: Sequence[Document], guidelines: Sequence[str]
+    ) -> Draft:
+        if not document.text.strip():
+            raise ThreadError('the "text" is empty')
+        for text, shown in self._ever_smaller(document.text, examples, guidelines):
+            prompt = self._prompt(text, shown, guidelines)
+            if not Room.of(self._chat).holds(prompt):
+                continue
+            with suppress(PromptTooLong):
+                reply = self._chat.ask(prompt)
+                whole_examples = [example.text for example in examples]
+                counts = {
+                    "condensed_documents": int(text != document.text),
+                    "condensed_examples": sum(e.text not in whole_examples for e in shown),
+                    "preambles_removed": int(reply.had_preamble),
+                }
+                return Draft(Summary(reply.text), len(shown), counts)
+        raise ThreadError(
+            "the model could not condense the text to fit a context of "
+            f"{self._chat.backend.context_length} tokens beside the instructions; use a larger one"
+        )
+
+    def _ever_smaller(
+        self, text: str, examples: Sequence[Document], guidelines: Sequence[str]
+    ) -> Iterator[tuple[str, Sequence[Document]]]:
+        """Shorter examples first, then fewer, then notes in place of the text."""
+        yield text, examples
+        shortened = [self._shortened(example, len(examples)) for example in examples]
+        if shortened != list(examples):
+            yield text, shortened
+        for count in range(len(examples) - 1, 0, -1):
+            yield text, shortened[:count]
+        room = Room.of(self._chat)
+        # The text is not condensed for the sake of an example that leaves it next to no room.
+        crowded = Room(room.tokens * 3 // 4, room.count_tokens)
+        usable = [e for e in shortened if crowded.holds(self._prompt("", [e], guidelines))]
+        if usable[:1] != shortened[:1]:
+            yield text, usable[:1]
+        for shorter in notes.ever_shorter(self._chat, text):
+            for count in range(len(usable), 0, -1) if usable else [0]:
+                yield shorter, usable[:count]
+        if usable:
+            yield from self._ever_smaller(text, [], guidelines)
+
+    def _shortened(self, example: Document, example_count: int) -> Document:
+        """With notes for its text, if that takes more than its share. Each is condensed once."""
+        room = Room.of(self._chat)
+        share = room.tokens // (2 * example_count + 2)
+        if room.count_tokens(example.text) <= share:
+            return example
+        with self._lock:
+            if (example.text, share) not in self._example_notes:
+                text = example.text
+                # If this fails, the example is too long to be shown, which is counted.
+                with suppress(ThreadError):
+                    for text in notes.ever_shorter(self._chat, example.text):
+                        if room.count_tokens(text) <= share:
+                            break
+                self._example_notes[example.text, share] = text
+            return replace(example, text=self._example_notes[example.text, share])
+
+    def _prompt(self, text: str, examples: Sequence[Document], guidelines: Sequence[str]) -> Prompt:
+        most = min(_MOST_REPLY_TOKENS, self._chat.backend.context_length // 4)
+        allowed = min(max(estimate_tokens(text) // 2, _FEWEST_REPLY_TOKENS), most)
+        summaries = [example.summary for example in examples]
+
+        def parse(reply: str) -> Cleaned:
+            summary = cleaned(reply, text, summaries)
+            check_names(summary.text, text, summaries)
+            return summary
+
+        return Prompt(
+            render(self._template, text=text, examples=examples, guidelines=guidelines),
+            max_tokens=self._trained_tokens or allowed,
+            parse=parse,
+        )

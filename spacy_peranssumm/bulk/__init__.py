@@ -1,0 +1,1 @@
+"""Annotating whole files: resumable output, worker processes and Ray."""

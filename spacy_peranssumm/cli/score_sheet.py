@@ -1,0 +1,124 @@
+"""The outcome of `peranssumm evaluate`, as one flat object and as tables."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..formats.writing import replacing
+from ..metrics.averages import AVERAGES
+from ..metrics.bootstrap import Interval
+from ..metrics.published import CAVEAT, PUBLISHED, SYSTEMS
+from ..metrics.tally import Values, ratio
+from .terminal import inert
+
+# Wider than any table: a narrow terminal may wrap a line, but no digit is cut off.
+_WIDTH = 1000
+
+
+@dataclass
+class ScoreSheet:
+    counts: dict[str, int]
+    scores: dict[str, Interval]
+    notes: list[str]
+    other_run: Values = field(default_factory=dict)
+    differences: dict[str, Interval] = field(default_factory=dict)
+    by_label: dict[str, Values] = field(default_factory=dict)
+    confusion: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        """Numbers only."""
+        return json.dumps(self._flat(), indent=2)
+
+    def save(self, path: Path) -> None:
+        """A file outlives the terminal, so it keeps the notes too."""
+        record = self._flat() | {"notes": "\n".join(self.notes)}
+        with replacing(path) as temporary:
+            temporary.write_text(json.dumps(record, indent=2) + "\n", encoding="ascii")
+
+    def _flat(self) -> dict[str, float]:
+        flat = {key: score.value for key, score in self.scores.items()} | self.counts
+        for key, score in self.scores.items():
+            flat |= {f"{key}.low": score.low, f"{key}.high": score.high}
+        for key, lead in self.differences.items():
+            flat |= {
+                f"{key}.other": self.other_run[key],
+                f"{key}.difference": lead.value,
+                f"{key}.difference.low": lead.low,
+                f"{key}.difference.high": lead.high,
+                f"{key}.difference.p_value": lead.p_value,
+            }
+        for label, values in self.by_label.items():
+            flat |= {f"{label}.{key}": value for key, value in values.items()}
+        for row, cells in self.confusion.items():
+            flat |= {f"confusion.{row}.{column}": count for column, count in cells.items()}
+        return flat
+
+    def show(self, *, published: bool) -> None:
+        console = Console(width=_WIDTH)
+        for number, (title, table) in enumerate(self._tables(published)):
+            console.print(Text("\n" * bool(number) + title, style="bold"), table)
+        if published:
+            print(f"\n{CAVEAT}")
+
+    def _tables(self, published: bool) -> Iterator[tuple[str, Table]]:
+        kind = "model-labelled " if self.counts["threads_model_labelled"] else ""
+        count = self.counts["threads"]
+        yield f"Scores on {count} {kind}thread{'s' * (count != 1)}", self._scores(published)
+        if self.differences:
+            yield "Against the other run, on the same threads", self._comparison()
+        if self.by_label:
+            yield "By perspective", self._by_label()
+        if self.confusion:
+            yield "Confusion: each gold label's characters, by predicted label", self._confusion()
+
+    def _scores(self, published: bool) -> Table:
+        rows = [
+            [key, f"{score.value:.3f}", f"{score.low:.3f}-{score.high:.3f}"]
+            + [f"{value:.2f}" for value in (PUBLISHED.get(key, ()) if published else ())]
+            for key, score in self.scores.items()
+        ]
+        return _table(["Metric", "Score", "95% interval", *(SYSTEMS if published else ())], rows)
+
+    def _comparison(self) -> Table:
+        rows = [
+            [
+                key,
+                f"{self.other_run[key]:.3f}",
+                f"{lead.value:+.3f}",
+                f"{lead.low:+.3f} to {lead.high:+.3f}",
+                f"{lead.p_value:.3f}",
+            ]
+            for key, lead in self.differences.items()
+        ]
+        return _table(["Metric", "Other", "Lead", "95% interval", "p"], rows)
+
+    def _by_label(self) -> Table:
+        columns = self.by_label.values()
+        rows = [
+            [key, *(f"{values[key]:.3f}" if key in values else "-" for values in columns)]
+            for key in dict.fromkeys(key for values in columns for key in values)
+        ]
+        return _table(["Metric", *self.by_label], rows)
+
+    def _confusion(self) -> Table:
+        rows = []
+        for label, cells in self.confusion.items():
+            total = sum(cells.values())
+            rows.append([label, *(f"{ratio(n, total):.0%}" for n in cells.values()), f"{total:,}"])
+        return _table(["Gold", *self.confusion, "Characters"], rows)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for number, heading in enumerate(headings):
+        table.add_column(Text(inert(heading)), justify="right" if number else "left")
+    for row in rows:
+        cells = (Text(inert(cell)) for cell in row)
+        table.add_row(*cells, style="bold" if row[0] in AVERAGES else None)
+    return table

@@ -1,0 +1,210 @@
+"""Label Studio: tasks with our spans and summaries as predictions, and their corrected export."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from xml.sax.saxutils import quoteattr
+
+from ..errors import InputError
+from ..threads import Citation, Record, Span, Thread
+from .records import field_of
+
+_VERSION = 1
+_SUMMARY = "summary_"
+_COLOURS = ("#D55E00", "#009E73", "#0072B2", "#CC79A7", "#E69F00", "#56B4E9")
+
+
+def labelling_config(labels: Iterable[str]) -> str:
+    """The project's labelling interface. The tasks depend on its names."""
+    labels = list(labels)
+    lines = [
+        '<Header value="$question"/>',
+        '<Text name="context" value="$context"/>',
+        '<Labels name="label" toName="text">',
+        *(
+            f'  <Label value={quoteattr(label)} background="{_COLOURS[number % len(_COLOURS)]}"/>'
+            for number, label in enumerate(labels)
+        ),
+        "</Labels>",
+        '<Text name="text" value="$text"/>',
+    ]
+    for label in labels:
+        lines += [
+            f'<Header size="5" value={quoteattr(f"{label} summary")}/>',
+            f'<TextArea name={quoteattr(_SUMMARY + label)} toName="text" rows="3" '
+            'editable="true" maxSubmissions="1"/>',
+        ]
+    return "<View>\n" + "".join(f"  {line}\n" for line in lines) + "</View>\n"
+
+
+def label_studio_task(thread: Thread) -> Record:
+    """`thread` is a string because Label Studio's database reorders objects and rounds numbers."""
+    text, starts = _joined(thread.answers)
+    data = {
+        "question": thread.question,
+        "context": thread.context,
+        "text": text,
+        "thread": json.dumps(thread.to_record()),
+        "peranssumm_version": _VERSION,
+    }
+    if thread.spans is None:
+        return {"data": data}
+    results = [
+        _result(
+            "label",
+            "labels",
+            start=starts[span.answer] + span.start,
+            end=starts[span.answer] + span.end,
+            text=span.text,
+            labels=[span.label],
+        )
+        for span in thread.spans
+    ] + [
+        _result(_SUMMARY + label, "textarea", text=[summary])
+        for label, summary in (thread.summaries or {}).items()
+    ]
+    numbered = [{"id": f"r{number}"} | result for number, result in enumerate(results)]
+    return {"data": data, "predictions": [{"model_version": "peranssumm", "result": numbered}]}
+
+
+def is_label_studio(record: Record) -> bool:
+    data = record.get("data")
+    return "peranssumm_version" in record or (
+        isinstance(data, dict) and ("peranssumm_version" in data or "annotations" in record)
+    )
+
+
+def label_studio_thread(task: Record) -> Thread:
+    """An exported task that nobody submitted comes back unlabelled: a prediction is not gold."""
+    if "peranssumm_version" in task:
+        raise InputError("this is Label Studio's JSON-MIN export; export as JSON instead")
+    data = task["data"]
+    if data.get("peranssumm_version") != _VERSION:
+        raise InputError("this release did not make the task; import `convert --to label-studio`")
+    try:
+        thread = Thread.from_record(json.loads(field_of(data, "thread", str)))
+    except json.JSONDecodeError as error:
+        raise InputError('the task\'s "thread" was changed; import the task again') from error
+    if data.get("text") != _joined(thread.answers)[0]:
+        raise InputError('the task\'s "text" was changed; import the task again')
+    if "annotations" not in task:  # Not an export, but tasks as they were written.
+        predictions = field_of(task, "predictions", list, [])
+        if not predictions or predictions == label_studio_task(thread).get("predictions"):
+            return thread
+        return _corrected(thread, field_of(predictions[-1], "result", list))
+    submitted = [
+        annotation
+        for annotation in field_of(task, "annotations", list, [])
+        if not field_of(annotation, "was_cancelled", bool, False)
+    ]
+    if not submitted:
+        return thread.unlabelled()
+    chosen = max(
+        reversed(submitted),
+        key=lambda item: (
+            field_of(item, "ground_truth", bool, False),
+            field_of(item, "updated_at", str, ""),
+        ),
+    )
+    return _corrected(thread, field_of(chosen, "result", list))
+
+
+def _result(control: str, kind: str, **value: object) -> Record:
+    return {"from_name": control, "to_name": "text", "type": kind, "value": value}
+
+
+def _joined(answers: list[str]) -> tuple[str, list[int]]:
+    text, starts = "", []
+    for number, answer in enumerate(answers, 1):
+        text += ("\n\n" if text else "") + f"[Answer {number}]\n"
+        starts.append(len(text))
+        # A browser would count CR LF as one character, and the database refuses NUL.
+        text += re.sub("[\r\0]", " ", answer)
+    return text, starts
+
+
+def _corrected(thread: Thread, results: list[Record]) -> Thread:
+    text, starts = _joined(thread.answers)
+    before = {_identity(span): span for span in thread.spans or ()}
+    found: dict[tuple[int, int, int, str], Span] = {}
+    summaries = {}
+    for result in results:
+        kind, control = field_of(result, "type", str), field_of(result, "from_name", str, "")
+        if kind == "labels":
+            for span in _spans(field_of(result, "value", dict), text, starts, thread.answers):
+                found[_identity(span)] = span
+        elif kind == "textarea" and control.startswith(_SUMMARY):
+            lines = field_of(result.get("value"), "text", list | str)
+            summary = lines if isinstance(lines, str) else " ".join(map(str, lines))
+            summaries[control.removeprefix(_SUMMARY)] = summary
+    spans = [before.get(identity, found[identity]) for identity in sorted(found)]
+    labels = {span.label for span in spans}
+    summaries = {
+        label: text for label, text in summaries.items() if label in labels and text.strip()
+    }
+    return replace(
+        thread,
+        spans=spans,
+        summaries=summaries if summaries or thread.summaries is not None else None,
+        citations=_surviving_citations(thread, spans, summaries),
+        error=None,
+    )
+
+
+def _identity(span: Span) -> tuple[int, int, int, str]:
+    return span.answer, span.start, span.end, span.label
+
+
+def _spans(value: Record, text: str, starts: list[int], answers: list[str]) -> Iterator[Span]:
+    """A region drawn across answers gives one span in each."""
+    region_start, region_end = _code_points(value, text)
+    for index, (offset, answer) in enumerate(zip(starts, answers, strict=True)):
+        start = max(region_start - offset, 0)
+        marked = answer[start : max(region_end - offset, 0)]
+        if words := marked.strip():
+            start += len(marked) - len(marked.lstrip())
+            for label in field_of(value, "labels", list):
+                yield Span(index, start, start + len(words), str(label), words)
+
+
+def _code_points(value: Record, text: str) -> tuple[int, int]:
+    """Releases differ in counting code points or UTF-16 units. The region's text tells which."""
+    start, end = field_of(value, "start", int), field_of(value, "end", int)
+    units = text.encode("utf-16-le")
+    as_utf16 = tuple(len(units[: 2 * at].decode("utf-16-le", "ignore")) for at in (start, end))
+    marked = field_of(value, "text", str, "")
+    for first, last in ((start, end), as_utf16):
+        if 0 <= first < last <= len(text) and (
+            not marked or _ink(marked) == _ink(text[first:last])
+        ):
+            return first, last
+    raise InputError(f"the region {start}-{end} does not match its text; mark it again")
+
+
+def _ink(text: str) -> str:
+    """The editor writes a line break in a region's text as a backslash and an n."""
+    return re.sub(r"\\n|[\s\0]", "", text)
+
+
+def _surviving_citations(
+    thread: Thread, spans: list[Span], summaries: dict[str, str]
+) -> dict[str, list[Citation]] | None:
+    """Those of an unchanged summary whose evidence is all still there."""
+    if thread.citations is None:
+        return None
+    now = {_identity(span): index for index, span in enumerate(spans)}
+    moved = {
+        index: now[_identity(span)]
+        for index, span in enumerate(thread.spans or ())
+        if _identity(span) in now
+    }
+    return {
+        label: [
+            replace(citation, spans=tuple(moved[index] for index in citation.spans))
+            for citation in citations
+            if all(index in moved for index in citation.spans)
+        ]
+        for label, citations in thread.citations.items()
+        if label in summaries and summaries[label] == (thread.summaries or {}).get(label)
+    }

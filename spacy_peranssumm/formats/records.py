@@ -1,0 +1,62 @@
+"""What all readers share."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ..errors import InputError
+from ..threads import Record
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """For files that do not explain themselves. Columns are named by their header."""
+
+    thread_column: str | None = None
+    question_column: str | None = None
+    context_column: str | None = None
+    answer_column: str | None = None
+    answer_id_column: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class BadRecord:
+    """One unusable record. `place` names the file and the line."""
+
+    place: str
+    cause: str
+    id: str | int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}."
+
+
+def all_good(items: Iterable[T | BadRecord]) -> Iterator[T]:
+    for item in items:
+        if isinstance(item, BadRecord):
+            raise InputError(str(item))
+        yield item
+
+
+def field_of(record: object, name: str, kind: Any, default: Any = None) -> Any:
+    """A field of an export, checked. Without a default it is required."""
+    value = record.get(name) if isinstance(record, dict) else None
+    value = default if value is None else value
+    if not isinstance(value, kind):
+        raise InputError(f'"{name}" is missing or of the wrong type; export the record again')
+    return value
+
+
+def whole_number(value: object) -> int | None:
+    """12, 12.0 and "12" alike, since an export may have been through other tools."""
+    match = re.fullmatch(r"([0-9]{1,18})(\.0)?", str(value).strip())
+    return int(match[1]) if match else None
+
+
+def present_fields(record: Record, *names: str) -> Record:
+    return {name: record[name] for name in names if record.get(name) is not None}

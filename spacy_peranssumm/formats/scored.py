@@ -1,0 +1,82 @@
+"""Predictions and gold, reduced to the strings that the official scorer compares."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from ..errors import InputError
+from ..threads import Record, Thread
+from .grouping import Post
+from .json_values import Value
+from .puma import gold_strings, gold_summaries, is_puma
+from .reading import source_entries, thread_from_record
+from .records import all_good
+from .source import open_source
+from .submission import is_submission, span_strings
+
+
+@dataclass(frozen=True)
+class ScoredThread:
+    """Labels with no span or an empty summary are absent. A submission has no `thread`."""
+
+    id: str | int | None
+    spans: dict[str, list[str]] = field(default_factory=dict)
+    summaries: dict[str, str] = field(default_factory=dict)
+    error: str | None = None
+    thread: Thread | None = None
+    format: Literal["threads", "puma", "submission"] = "threads"
+
+    @classmethod
+    def from_thread(cls, thread: Thread) -> "ScoredThread":
+        """Scores the same as the thread's submission would."""
+        summaries = {label: text for label, text in (thread.summaries or {}).items() if text}
+        return cls(thread.id, span_strings(thread), summaries, thread.error, thread)
+
+    @classmethod
+    def from_record(cls, record: object) -> "ScoredThread":
+        """From any of the three formats. The caller adds file and line to the InputError."""
+        if isinstance(record, dict) and is_submission(record):
+            return _from_submission(record)
+        scored = cls.from_thread(thread_from_record(record))
+        if isinstance(record, dict) and is_puma(record) and "spans" not in record:
+            spans, summaries = gold_strings(record), gold_summaries(record)
+            return replace(scored, spans=spans, summaries=summaries, format="puma")
+        return scored
+
+
+def read_scored(path: str | Path) -> list[ScoredThread]:
+    """Raises on the first bad record, since a score over part of a file would mislead."""
+    with open_source(path) as source:
+        return [_from_entry(entry) for entry in all_good(source_entries(source))]
+
+
+def _from_entry(entry: Value | Post) -> ScoredThread:
+    try:
+        if isinstance(entry, Post):
+            raise InputError("this kind of file holds no labels; give annotated threads")
+        return ScoredThread.from_record(entry.record)
+    except InputError as error:
+        raise InputError(f"{entry.place}: {error}.") from error
+
+
+def _from_submission(record: Record) -> ScoredThread:
+    uri = record.get("uri", record.get("id"))
+    spans, summaries = record.get("spans") or {}, record.get("summaries") or {}
+    if type(uri) not in (str, int):
+        raise InputError('"uri" must be a string or an integer')
+    if not isinstance(spans, dict) or not all(
+        isinstance(texts, list | None) and all(isinstance(text, str) for text in texts or ())
+        for texts in spans.values()
+    ):
+        raise InputError('"spans" must give each label a list of strings')
+    if not isinstance(summaries, dict) or not all(
+        isinstance(text, str | None) for text in summaries.values()
+    ):
+        raise InputError('"summaries" must give each label a string')
+    return ScoredThread(
+        uri,
+        {label: texts for label, texts in spans.items() if texts},
+        {label: text for label, text in summaries.items() if text},
+        str(record["error"]) if record.get("error") else None,
+        format="submission",
+    )

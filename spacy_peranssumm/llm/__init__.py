@@ -1,0 +1,1 @@
+"""Asking a language model: prompts, servers, in-process models and the reply cache."""

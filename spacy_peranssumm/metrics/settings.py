@@ -1,0 +1,29 @@
+"""The names of the metrics and of their models. Importing this is light."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..errors import SetupError
+
+QUICK = ("spans", "offsets", "rouge", "bleu")
+METRICS = (*QUICK, "meteor", "bertscore", "alignscore", "summac", "faithfulness")
+
+
+@dataclass(frozen=True)
+class MetricModels:
+    """Hub names or paths. All but `faithfulness` must be copies of the default."""
+
+    bertscore: str = "FacebookAI/roberta-large"
+    alignscore: str = "yzha/AlignScore"
+    alignscore_encoder: str = "FacebookAI/roberta-base"
+    summac: str = "tals/albert-xlarge-vitaminc-mnli"
+    faithfulness: str = "cross-encoder/nli-deberta-v3-xsmall"
+
+
+def chosen_metrics(names: str | Iterable[str]) -> list[str]:
+    """From "rouge,bleu", a list of names, or "all"."""
+    given = names.split(",") if isinstance(names, str) else names
+    asked = {name.strip().lower() for name in given} - {""}
+    if unknown := sorted(asked - {*METRICS, "all"}) if asked else [""]:
+        raise SetupError(f"there is no metric {unknown[0]!r}; choose {', '.join(METRICS)} or all.")
+    return [name for name in METRICS if asked & {name, "all"}]

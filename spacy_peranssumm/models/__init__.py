@@ -1,0 +1,1 @@
+"""Pretrained models: where their files are, and how they run."""

@@ -1,0 +1,178 @@
+"""A transformer encoder on ONNX Runtime, with no need for torch."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from threading import Lock
+from typing import TypeVar
+
+import numpy as np
+
+from ..errors import SetupError
+from .hub import model_file
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_TEXT_WINDOW = 254
+_PASSAGE_WINDOW = 128
+_MOST_WORKERS = 8
+_LOADING = Lock()
+
+
+class Encoder(ABC):
+    """The model is loaded on first use, once per process.
+
+    An int8 model scales its activations by the whole batch, so a vector would depend on its
+    neighbours. Each text is therefore a run of its own, and cores are filled by running several.
+    """
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """One mean-pooled float32 unit vector per text. A long text is read whole, in windows."""
+        runtime = self._runtime()
+        if not texts:
+            return np.zeros((0, len(runtime.unit_vector(""))), np.float32)
+        return np.stack(map_on_cores(runtime.unit_vector, texts))
+
+    def token_states(self, pieces: Sequence[str]) -> list[np.ndarray]:
+        """For each piece of a passage, its tokens' vectors, read beside the neighbouring pieces."""
+        runtime = self._runtime()
+        ids = [runtime.token_ids(piece) for piece in pieces]
+        states = np.concatenate([runtime.run(window)[1:-1] for window in pack_windows(ids)])
+        return [states[start:end] for start, end in pairwise(accumulate(map(len, ids), initial=0))]
+
+    @abstractmethod
+    def contents(self) -> tuple[Path | bytes, str]:
+        """The ONNX graph and the text of tokenizer.json."""
+
+    def _runtime(self) -> "_Runtime":
+        with _LOADING:
+            return _load_runtime(self)
+
+
+@dataclass(frozen=True)
+class OnnxEncoder(Encoder):
+    """A model on the hub or in a folder. `layers` keeps only the first layers of a BERT export."""
+
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    filename: str = "onnx/model_quantized.onnx"
+    layers: int | None = None
+
+    def contents(self) -> tuple[Path | bytes, str]:
+        path = model_file(self.model, self.filename)
+        vocabulary = model_file(self.model, "tokenizer.json").read_text("utf-8")
+        return path if self.layers is None else _first_layers(path, self.layers), vocabulary
+
+    def __str__(self) -> str:
+        return f"{self.model} ({self.filename})"
+
+
+@dataclass(frozen=True)
+class HeldEncoder(Encoder):
+    """A model held in memory, so that it outlives the folder it came from."""
+
+    graph: bytes = field(repr=False)
+    vocabulary: str = field(repr=False)
+
+    def contents(self) -> tuple[Path | bytes, str]:
+        return self.graph, self.vocabulary
+
+    def __str__(self) -> str:
+        return "The fine-tuned encoder"
+
+
+def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Threads are enough, since ONNX Runtime releases the interpreter lock."""
+    workers = min(worker_count(), len(items))
+    if workers <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(function, items))
+
+
+def pack_windows(pieces: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+    """All the tokens, in order, in windows that break inside a piece only if it is too long."""
+    window: list[int] = []
+    for part in chain.from_iterable(_chunks(piece, _PASSAGE_WINDOW) for piece in pieces):
+        if len(window) + len(part) > _PASSAGE_WINDOW:
+            yield window
+            window = []
+        window += part
+    yield window
+
+
+def worker_count() -> int:
+    """OMP_NUM_THREADS if it is set, else the cores that this process may use."""
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    if setting.isdecimal() and int(setting) > 0:
+        return int(setting)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS)
+
+
+class _Runtime:
+    def __init__(self, encoder: Encoder) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            graph, vocabulary = encoder.contents()
+            self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self.tokenizer = Tokenizer.from_str(vocabulary)
+        except SetupError:
+            raise
+        except Exception as error:  # None of the three libraries has a base class for its errors.
+            raise SetupError(
+                f"{encoder}: the model or its tokenizer.json is damaged "
+                f"({type(error).__name__}); get it again."
+            ) from error
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.markers = self.tokenizer.encode("").ids
+        self.inputs = [node.name for node in self.session.get_inputs()]
+
+    def token_ids(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False).ids
+
+    def run(self, ids: Sequence[int]) -> np.ndarray:
+        window = np.array([[self.markers[0], *ids, self.markers[-1]]], np.int64)
+        feed = {
+            "input_ids": window,
+            "attention_mask": np.ones_like(window),
+            "token_type_ids": np.zeros_like(window),
+        }
+        return self.session.run(None, {name: feed[name] for name in self.inputs})[0][0]
+
+    def unit_vector(self, text: str) -> np.ndarray:
+        parts = _chunks(self.token_ids(text), _TEXT_WINDOW)
+        total = np.sum([self.run(part).sum(0) for part in parts], axis=0)
+        return total / np.linalg.norm(total)
+
+
+_load_runtime = lru_cache(maxsize=4)(_Runtime)
+
+
+def _chunks(ids: Sequence[int], size: int) -> list[Sequence[int]]:
+    return [ids[start : start + size] for start in range(0, len(ids) or 1, size)]
+
+
+def _first_layers(path: Path, layers: int) -> bytes:
+    """The graph of a BERT export, cut after its first layers."""
+    import onnx
+    from onnx.utils import Extractor
+
+    model = onnx.load_model_from_string(path.read_bytes())
+    output = f"/encoder/layer.{layers - 1}/output/LayerNorm/Add_1_output_0"
+    model.graph.value_info.append(
+        onnx.helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)
+    )
+    inputs = [node.name for node in model.graph.input]
+    return Extractor(model).extract_model(inputs, [output]).SerializeToString()

@@ -1,0 +1,1 @@
+"""The spaCy side: Docs, components, registered names and saved pipelines."""

@@ -1,0 +1,28 @@
+"""A Doc in a notebook."""
+
+import sys
+
+from spacy.tokens import Doc
+
+from .docs import doc_to_thread, is_thread
+
+
+class Html(str):
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
+def render(doc: Doc) -> Html:
+    """The Doc as the report shows it: a self-contained HTML fragment."""
+    from ..report import thread_html
+
+    return Html(thread_html(doc_to_thread(doc)))
+
+
+def show_threads_in_notebooks() -> None:
+    """Doc is a compiled class that takes no `_repr_html_`, so IPython is told directly."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is not None:
+        formatter = shell.display_formatter.formatters["text/html"]
+        if Doc not in formatter:
+            formatter.for_type(Doc, lambda doc: render(doc) if is_thread(doc) else None)

@@ -1,0 +1,216 @@
+"""Every name that a config can use. spaCy imports this on each start, so it imports little."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy_llm.registry import registry
+
+from ..errors import SetupError
+from ..llm.settings import ChatSettings
+from .display import show_threads_in_notebooks
+from .docs import register_extensions
+from .tokenizer import make_tokenizer
+
+register_extensions()
+show_threads_in_notebooks()
+
+# Names, [name, definition] pairs or a mapping. Only a list can be given in an override.
+Labels = list[Any] | dict[str, str] | None
+
+
+@Language.factory(
+    "peranssumm_spans",
+    assigns=["doc.spans"],
+    retokenizes=True,
+    default_config=dict.fromkeys(
+        ["task", "model", "examples", "tagger", "labels", "escalate_below"]
+    ),
+    default_score_weights={"TASK_A": 1.0},
+)
+def make_spans(
+    nlp: Language,
+    name: str,
+    task: Any,
+    model: Any,
+    examples: str | None,
+    tagger: str | None,
+    labels: Labels,
+    escalate_below: float | None,
+) -> Any:
+    from .assets import CarriedTagger
+    from .components import Spans
+
+    carried = CarriedTagger(tagger, examples)
+    return Spans(name, task, _shared(nlp, model), carried, _defined(labels), escalate_below)
+
+
+@Language.factory(
+    "peranssumm_summaries",
+    assigns=["doc._.summaries", "doc._.citations"],
+    requires=["doc.spans"],
+    default_config=dict.fromkeys(["task", "model", "guidelines"]),
+    default_score_weights={"ROUGE1": 1.0},
+)
+def make_summaries(nlp: Language, name: str, task: Any, model: Any, guidelines: str | None) -> Any:
+    from .components import Summaries
+
+    if getattr(Doc.get_extension("summaries")[2], "func", None) is None:
+        raise SetupError("Another package owns Doc._.summaries; remove that extension first.")
+    if guidelines:
+        if task is None:
+            raise SetupError("Extractive summaries cannot follow guidelines; use hybrid or llm.")
+        task.guidelines.source = guidelines
+    return Summaries(name, task, _shared(nlp, model))
+
+
+@registry.llm_tasks("peranssumm.Spans.v1")
+def make_span_task(
+    examples: str | None = None,
+    k: int = 5,
+    embedder: Any = None,
+    query_prompt: str | None = None,
+    query: str = "question",
+    labels: Labels = None,
+    template: str = "spans",
+    reply_mode: str = "quotes",
+    alignment: str = "default",
+) -> Any:
+    from .assets import CarriedBank
+    from .tasks import SpanTask
+
+    return SpanTask(
+        bank=CarriedBank(examples, _embedder(embedder, query_prompt), query),
+        k=k,
+        labels=_defined(labels),
+        template=template,
+        reply_mode=reply_mode,
+        alignment=alignment,
+    )
+
+
+@registry.llm_tasks("peranssumm.Summaries.v1")
+def make_summary_task(
+    examples: str | None = None,
+    k: int = 5,
+    embedder: Any = None,
+    query_prompt: str | None = None,
+    labels: Labels = None,
+    template: str = "summary",
+    guidelines: str | None = None,
+    check: bool = True,
+    entailment_model: str | None = None,
+) -> Any:
+    from .assets import CarriedBank
+    from .tasks import SummaryTask
+
+    return SummaryTask(
+        bank=CarriedBank(examples, _embedder(embedder, query_prompt)),
+        k=k,
+        labels=_defined(labels),
+        template=template,
+        guidelines=guidelines,
+        check=check,
+        entailment_model=entailment_model,
+    )
+
+
+@registry.llm_models("peranssumm.Chat.v1")
+def make_chat_model(
+    name: str | None = None,
+    base_url: str | None = None,
+    api_key_env: str = ChatSettings.api_key_env,
+    concurrency: int = ChatSettings.concurrency,
+    context_length: int = ChatSettings.context_length,
+    json_mode: str = ChatSettings.json_mode,
+    temperature: float = ChatSettings.temperature,
+    timeout: float = ChatSettings.timeout,
+    retries: int = ChatSettings.retries,
+    patience: float = ChatSettings.patience,
+    cache: bool | str = True,
+    extra_body: str = "{}",
+) -> Any:
+    given = dict(locals())
+    from .models import ChatModel
+
+    return ChatModel(ChatSettings.from_options(given))
+
+
+@registry.misc("peranssumm.OnnxEmbedder.v1")
+def make_onnx_embedder(
+    model: str = "Xenova/all-MiniLM-L6-v2",
+    filename: str = "onnx/model_quantized.onnx",
+    query_prompt: str = "",
+    passage_prompt: str = "",
+) -> Any:
+    from ..retrieval.embedders import OnnxEmbedder
+
+    return OnnxEmbedder(model, filename, query_prompt, passage_prompt)
+
+
+@registry.misc("peranssumm.SentenceTransformerEmbedder.v1")
+def make_sentence_transformer_embedder(
+    model: str = "sentence-transformers/all-MiniLM-L6-v2",
+    query_prompt: str = "",
+    passage_prompt: str = "",
+    device: str | None = None,
+    batch_size: int = 16,
+    trust_remote_code: bool = False,
+) -> Any:
+    given = dict(locals())
+    from ..retrieval.embedders import SentenceTransformerEmbedder
+
+    return SentenceTransformerEmbedder(**given)
+
+
+@registry.misc("peranssumm.EndpointEmbedder.v1")
+def make_endpoint_embedder(
+    model: str,
+    base_url: str | None = None,
+    api_key_env: str | None = "OPENAI_API_KEY",
+    query_prompt: str = "",
+    passage_prompt: str = "",
+    batch_size: int = 32,
+) -> Any:
+    given = dict(locals())
+    from ..retrieval.embedders import EndpointEmbedder
+
+    return EndpointEmbedder(**given)
+
+
+@registry.tokenizers("peranssumm.Tokenizer.v1")
+def make_tokenizer_factory() -> Callable[[Language], Any]:
+    return make_tokenizer
+
+
+def _embedder(embedder: Any, query_prompt: str | None) -> Any:
+    embedder = embedder or make_onnx_embedder()
+    return embedder if query_prompt is None else replace(embedder, query_prompt=query_prompt)
+
+
+def _defined(labels: Labels) -> dict[str, str] | None:
+    from ..labels import PERSPECTIVES
+
+    if labels is None:
+        return None
+    items = labels.items() if isinstance(labels, dict) else labels
+    pairs = [(i, PERSPECTIVES.get(i, "")) if isinstance(i, str) else i for i in items]
+    if not all(isinstance(p, list | tuple) and list(map(type, p)) == [str, str] for p in pairs):
+        raise SetupError('Each item of labels must be "NAME" or ["NAME", "its definition"].')
+    # spaCy doubles a dollar sign each time it writes a config.
+    return {name: re.sub(r"\$+", "$", definition) for name, definition in pairs}
+
+
+def _shared(nlp: Language, model: Any) -> Any:
+    """Components with the same model settings share one model, and so one limit on requests."""
+    from .components import ThreadComponent
+    from .models import ChatModel, as_chat
+
+    for _, other in nlp.components:
+        chat = other.chat if isinstance(other, ThreadComponent) else None
+        if isinstance(model, ChatModel) and isinstance(chat, ChatModel):
+            model = chat if chat.settings == model.settings else model
+    return None if model is None else as_chat(model)

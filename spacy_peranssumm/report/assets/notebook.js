@@ -1,0 +1,5 @@
+byId("thread").append(threadView(threads[0]));
+
+const reportHeight = () => parent.postMessage(document.documentElement.offsetHeight + 1, "*");
+new ResizeObserver(reportHeight).observe(document.documentElement);
+addEventListener("message", reportHeight);

@@ -1,0 +1,1 @@
+"""Extractive summaries, and the check of written summaries against their spans."""

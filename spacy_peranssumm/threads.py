@@ -1,0 +1,210 @@
+"""The thread format: input, output, example bank and gold are all this one record."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from .errors import InputError
+
+Record = dict[str, Any]
+
+_SPAN_FIELDS = ("answer", "start", "end", "label", "text")
+_THREAD_FIELDS = frozenset(
+    "id question context answers spans summaries citations error annotation_counts".split()
+)
+
+
+@dataclass(frozen=True)
+class Span:
+    """`answers[answer][start:end] == text`, in code points."""
+
+    answer: int
+    start: int
+    end: int
+    label: str
+    text: str
+    extra: Record = field(default_factory=dict, hash=False)
+
+    def to_record(self) -> Record:
+        return {name: getattr(self, name) for name in _SPAN_FIELDS} | self.extra
+
+
+@dataclass(frozen=True)
+class Citation:
+    """One sentence of a summary, by offsets, and the indices of the spans behind it."""
+
+    start: int
+    end: int
+    spans: tuple[int, ...]
+
+    def to_record(self) -> Record:
+        return asdict(self) | {"spans": list(self.spans)}
+
+
+@dataclass(frozen=True)
+class Summary:
+    text: str
+    citations: tuple[Citation, ...] = ()
+
+
+@dataclass(frozen=True)
+class Thread:
+    """`spans` is None when the thread is unlabelled or failed, and empty when none was found."""
+
+    answers: list[str]
+    id: str | int | None = None
+    question: str = ""
+    context: str = ""
+    spans: list[Span] | None = None
+    summaries: dict[str, str] | None = None
+    citations: dict[str, list[Citation]] | None = None
+    error: str | None = None
+    annotation_counts: dict[str, int] = field(default_factory=dict)
+    extra: Record = field(default_factory=dict)
+
+    @classmethod
+    def from_record(cls, record: object) -> "Thread":
+        """Check a parsed JSON object. The caller adds file and line to the InputError."""
+        if not isinstance(record, Mapping):
+            raise InputError('a thread must be an object such as {"answers": ["..."]}')
+        answers = record.get("answers")
+        if not isinstance(answers, list | tuple) or not all(isinstance(a, str) for a in answers):
+            raise InputError('"answers" must be a list of strings')
+        spans = _optional(record, "spans", list, "a list")
+        summaries = _optional(record, "summaries", dict, "an object")
+        if summaries and not all(isinstance(text, str) for text in summaries.values()):
+            raise InputError('each value of "summaries" must be a string')
+        thread = cls(
+            answers=list(answers),
+            id=_optional(record, "id", str | int, "a string or an integer"),
+            question=_optional(record, "question", str, "a string") or "",
+            context=_optional(record, "context", str, "a string") or "",
+            spans=None if spans is None else [_read_span(span, answers) for span in spans],
+            summaries=summaries,
+            citations=_read_citations(record, summaries or {}, len(spans or ())),
+            error=_optional(record, "error", str, "a string"),
+            annotation_counts=_optional(record, "annotation_counts", dict, "an object") or {},
+            extra={key: value for key, value in record.items() if key not in _THREAD_FIELDS},
+        )
+        try:
+            "".join([thread.question, thread.context, *answers]).encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                "the text holds half of a surrogate pair (a cut emoji); remove it"
+            ) from error
+        return thread
+
+    def to_record(self) -> Record:
+        record: Record = {} if self.id is None else {"id": self.id}
+        record |= {"question": self.question, "context": self.context, "answers": self.answers}
+        record |= self.extra
+        if self.spans is not None:
+            record["spans"] = [span.to_record() for span in self.spans]
+        if self.summaries is not None:
+            record["summaries"] = self.summaries
+        if self.citations is not None:
+            record["citations"] = {
+                label: [citation.to_record() for citation in citations]
+                for label, citations in self.citations.items()
+            }
+        if self.annotation_counts:
+            record["annotation_counts"] = self.annotation_counts
+        if self.error is not None:
+            record["error"] = self.error
+        return record
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_record(), ensure_ascii=False)
+
+    def unlabelled(self) -> "Thread":
+        return replace(
+            self, spans=None, summaries=None, citations=None, error=None, annotation_counts={}
+        )
+
+    def failed(self, cause: str) -> "Thread":
+        return replace(self.unlabelled(), error=cause)
+
+    def with_summaries(self, summaries: Mapping[str, Summary]) -> "Thread":
+        return replace(
+            self,
+            summaries={label: summary.text for label, summary in summaries.items()},
+            citations={label: list(summary.citations) for label, summary in summaries.items()},
+        )
+
+    def with_counts(self, **counts: int) -> "Thread":
+        """Add to `annotation_counts`; zeros are left out."""
+        totals = dict(self.annotation_counts)
+        for name, count in counts.items():
+            if count:
+                totals[name] = totals.get(name, 0) + count
+        return replace(self, annotation_counts=totals)
+
+    def labels(self) -> list[str]:
+        """The labels that have a span, in order of first appearance."""
+        return list(dict.fromkeys(span.label for span in self.spans or ()))
+
+    def span_texts(self, label: str) -> list[str]:
+        return [span.text for span in self.spans or () if span.label == label]
+
+    def content_key(self) -> str:
+        """Equal for copies of a thread, whatever their ids, case, spacing and answer order."""
+        question, *answers = (
+            "".join(text.casefold().split()) for text in (self.question, *self.answers)
+        )
+        parts = [question, *sorted(filter(None, answers))]
+        return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def _optional(record: Mapping[str, Any], name: str, kind: Any, described: str) -> Any:
+    value = record.get(name)
+    if value is not None and (not isinstance(value, kind) or isinstance(value, bool)):
+        raise InputError(f'"{name}" must be {described}')
+    return value
+
+
+def _read_span(record: object, answers: list[str] | tuple[str, ...]) -> Span:
+    if not isinstance(record, Mapping):
+        raise InputError('each item of "spans" must be an object')
+    answer, start, end, label, text = (record.get(name) for name in _SPAN_FIELDS)
+    if not (type(answer) is int and type(start) is int and type(end) is int):
+        raise InputError('a span needs the integers "answer", "start" and "end"')
+    if not isinstance(label, str) or not label:
+        raise InputError('a span needs a "label"')
+    if not 0 <= answer < len(answers) or not 0 <= start < end <= len(answers[answer]):
+        raise InputError(f"the span {start}-{end} lies outside answer {answer}; fix its offsets")
+    actual = answers[answer][start:end]
+    if text is not None and text != actual:
+        raise InputError(
+            f'the span {start}-{end} of answer {answer} does not match its "text"; '
+            "give offsets in code points"
+        )
+    extra = {key: value for key, value in record.items() if key not in _SPAN_FIELDS}
+    return Span(answer, start, end, label, actual, extra)
+
+
+def _read_citations(
+    record: Mapping[str, Any], summaries: Mapping[str, str], span_count: int
+) -> dict[str, list[Citation]] | None:
+    by_label = _optional(record, "citations", dict, "an object")
+    if by_label is None:
+        return None
+    try:
+        citations = {
+            label: [Citation(item["start"], item["end"], tuple(item["spans"])) for item in items]
+            for label, items in by_label.items()
+        }
+        in_range = all(
+            0 <= citation.start <= citation.end <= len(summaries.get(label, ""))
+            and all(index in range(span_count) for index in citation.spans)
+            for label, items in citations.items()
+            for citation in items
+        )
+    except (KeyError, TypeError) as error:
+        raise InputError('a citation needs "start", "end" and "spans"') from error
+    if not in_range:
+        raise InputError(
+            'a citation points outside its summary or the spans; fix or remove "citations"'
+        )
+    return citations

@@ -1,0 +1,57 @@
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support.chat_server import ChatServer
+
+from spacy_peranssumm.cli.app import main
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as running:
+        yield running
+
+
+@pytest.fixture
+def run(server, tmp_path, monkeypatch, capsys):
+    """A command against `server`, in an empty folder and with an empty cache."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PERANSSUMM_CACHE", str(tmp_path / "cache"))
+
+    def run(command, *arguments):
+        model = ["--base-url", server.url, "--model", "scripted"]
+        monkeypatch.setattr(sys, "argv", ["peranssumm", command, *model, *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, *records):
+        (tmp_path / name).write_text("".join(f"{json.dumps(record)}\n" for record in records))
+        return Path(name)
+
+    return write
+
+
+@pytest.fixture
+def thread():
+    def thread(id, **parts):
+        """Each label gets an answer, all of which is its span, and a summary."""
+        answers = [answer for answer, _ in parts.values()]
+        spans = [
+            {"answer": index, "start": 0, "end": len(answers[index]), "label": label}
+            for index, label in enumerate(parts)
+        ]
+        summaries = {label: summary for label, (_, summary) in parts.items()}
+        asked = {"id": id, "question": f"What helps with trouble {id}?"}
+        return asked | {"answers": answers, "spans": spans, "summaries": summaries}
+
+    return thread

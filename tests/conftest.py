@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["support.ollama"]
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """No test sees the user's cache, keys or endpoint."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PERANSSUMM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        for name in [name for name in os.environ if name.startswith(("OPENAI_", "OPENROUTER_"))]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("third-party sample data is not in ../shared/data")
+    return folder

@@ -1,0 +1,52 @@
+import json
+
+import pytest
+from support.cli import peranssumm
+
+from spacy_peranssumm.cli.converting import convert
+from spacy_peranssumm.errors import InputError
+from spacy_peranssumm.formats.label_studio import labelling_config
+from spacy_peranssumm.formats.reading import ReadOptions
+from spacy_peranssumm.labels import PERSPECTIVES
+
+
+def test_a_piped_table_with_a_bad_row_gives_the_rest_and_status_1():
+    table = "qid,question,antwort\n1,Café?,Tea\n1,x,y,z\n1,Café?,[deleted]\n"
+    run = peranssumm("convert", "-", "--answer-column", "antwort", input=table)
+    assert (run.returncode, json.loads(run.stdout)["answers"]) == (1, ["Tea"])
+    assert "standard input, line 3" in run.stderr
+    assert "1 thread, 1 answer, 0 spans; 1 bad record skipped" in run.stderr
+    assert "deleted 1" in run.stderr
+
+
+def test_redirected_input_is_not_overwritten(save):
+    path = save('{"answers": ["Tea"]}')
+    with path.open() as file:
+        run = peranssumm("convert", "-", "-o", path, stdin=file)
+    assert (run.returncode, path.read_text()) == (2, '{"answers": ["Tea"]}')
+    assert "would replace an input" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "output", "cause"),
+    [
+        ("", "out.jsonl", "it is empty"),
+        ("{}", "out.parquet", "no usable thread"),
+        ('{"answers": ["Tea"]}', "out.xlsx", "run `annotate` first"),
+        ('{"answers": ["Tea"]}', "out.jsonl.gz", "not written"),
+    ],
+)
+def test_with_nothing_to_write_no_file_is_left(save, tmp_path, content, output, cause):
+    path = save(content)
+    with pytest.raises(InputError, match=cause):
+        convert(str(path), ReadOptions(), str(tmp_path / output), None, None)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_label_studio_tasks_come_with_their_config(annotated, save, tmp_path):
+    tasks, config = tmp_path / "new" / "tasks.json", tmp_path / "config.xml"
+    path = save(annotated.to_json())
+    run = peranssumm("convert", path, "-o", tasks, "--to", "label-studio", "--label-config", config)
+    assert (run.returncode, run.stdout) == (0, "")
+    assert len(json.loads(tasks.read_text())[0]["predictions"][0]["result"]) == 6
+    assert config.read_text() == labelling_config(PERSPECTIVES)

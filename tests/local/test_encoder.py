@@ -1,0 +1,53 @@
+import pickle
+from itertools import chain
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm.models.onnx_encoder import OnnxEncoder, pack_windows, worker_count
+
+
+def test_unit_vectors_follow_meaning():
+    vectors = OnnxEncoder().encode(["my head hurts", "I have a headache", "tax forms", ""])
+    assert vectors.dtype == np.float32
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+    assert vectors[0] @ vectors[1] > 0.6 > 0.2 > vectors[0] @ vectors[2]
+    assert OnnxEncoder().encode([]).shape == (0, 384)
+
+
+def test_a_vector_depends_on_its_text_alone(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert worker_count() == 3
+    among = pickle.loads(pickle.dumps(OnnxEncoder())).encode(["a much longer text " * 9, "ice it"])
+    assert np.array_equal(among[1], OnnxEncoder().encode(["ice it"])[0])
+
+
+def test_the_end_of_a_long_text_is_read():
+    start = "the weather was fine " * 127
+    kidney, guitar, query = OnnxEncoder().encode(
+        [start + "kidney stones hurt. " * 50, start + "guitar strings snap. " * 50, "kidney stones"]
+    )
+    assert kidney @ query > guitar @ query + 0.05
+
+
+def test_every_token_of_every_piece_has_a_state():
+    states = OnnxEncoder(layers=2).token_states(["ice it", "", "rest " * 700])
+    assert [piece.shape for piece in states] == [(2, 384), (0, 384), (700, 384)]
+
+
+@given(st.lists(st.integers(0, 300), max_size=8))
+def test_windows_lose_no_token(sizes):
+    pieces = [list(range(size)) for size in sizes]
+    windows = list(pack_windows(pieces))
+    assert list(chain(*windows)) == list(chain(*pieces))
+    assert max(map(len, windows)) <= 128
+
+
+def test_a_damaged_model_is_named(tmp_path):
+    for name in ("model.onnx", "tokenizer.json"):
+        (tmp_path / name).write_text("cut short")
+    with pytest.raises(SetupError, match="damaged"):
+        OnnxEncoder(str(tmp_path), "model.onnx").encode(["a"])

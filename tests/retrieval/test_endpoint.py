@@ -1,0 +1,128 @@
+import json
+import pickle
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from spacy_peranssumm.errors import SetupError, ThreadError
+from spacy_peranssumm.retrieval.bank import ExampleBank
+from spacy_peranssumm.retrieval.embedders import EndpointEmbedder
+from spacy_peranssumm.retrieval.standalone import PROBE
+from spacy_peranssumm.threads import Thread
+
+KEY = "sk-made-up-for-this-test"
+
+
+class Scripted(BaseHTTPRequestHandler):
+    """Plays `server.faults`, then gives (length, 1) for each text, last text first."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append((self.headers["Authorization"], request["input"]))
+        data = [{"index": i, "embedding": [len(t), 1]} for i, t in enumerate(request["input"])]
+        status, body = (
+            self.server.faults.pop(0) if self.server.faults else (200, {"data": data[::-1]})
+        )
+        if status is not None:
+            self.send_response(status)
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.seen, server.faults = [], []
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def error(status, **fields):
+    return status, {"error": {"message": f"no, {KEY}", **fields}}
+
+
+def test_texts_go_in_batches_with_their_prompt_and_come_back_in_order(server):
+    embedder = EndpointEmbedder("m", server.url, query_prompt="q:", batch_size=2)
+    assert not server.seen
+    vectors = embedder.embed(["a", "bb", "ccc"], query=True)
+    assert server.seen == [(f"Bearer {KEY}", ["q:a", "q:bb"]), (f"Bearer {KEY}", ["q:ccc"])]
+    assert vectors[:, 0] / vectors[:, 1] == pytest.approx([3, 4, 5])
+    assert (vectors**2).sum(axis=1) == pytest.approx(1)
+    assert KEY.encode() not in pickle.dumps(embedder)
+    assert pickle.loads(pickle.dumps(embedder)) == embedder
+
+
+def test_a_keyless_server_never_sees_the_key(server):
+    EndpointEmbedder("m", server.url, api_key_env=None).embed(["a"], query=False)
+    assert KEY not in str(server.seen)
+
+
+def test_a_server_must_be_named(server, monkeypatch):
+    # Were the check to fail, this keeps the request on our own server.
+    monkeypatch.setenv("HTTPS_PROXY", server.url)
+    with pytest.raises(SetupError, match="has no server"):
+        EndpointEmbedder("m").embed(["a"], query=True)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert EndpointEmbedder("m").embed(["a"], query=True).shape == (1, 2)
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1/v1", "http://127.0.0.1:port/v1", "http://[/v1"])
+def test_a_malformed_url_is_a_setup_error(url):
+    with pytest.raises(SetupError, match="base_url"):
+        EndpointEmbedder("m", url).embed(["a"], query=True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind", "words"),
+    [
+        (error(401), SetupError, "OPENAI_API_KEY"),
+        (error(404), SetupError, "model's name"),
+        (error(400, code="model_not_found"), SetupError, "model's name"),
+        (error(429, code="insufficient_quota"), SetupError, "credit"),
+        (error(400), ThreadError, "HTTP 400"),
+        (error(503), ThreadError, "HTTP 503"),
+        (error(200), ThreadError, "one vector for each"),
+        ((200, {"data": [{"embedding": [0, 0]}]}), ThreadError, "one vector for each"),
+        ((200, {"data": ["text"]}), ThreadError, "one vector for each"),
+        ((None, None), ThreadError, "cannot reach"),
+    ],
+)
+def test_a_fault_stops_the_run_or_one_thread_and_hides_the_key(server, fault, kind, words):
+    embedder = EndpointEmbedder("m", server.url, max_retries=0)
+    embedder.embed(["a"], query=True)
+    server.faults = [fault]
+    with pytest.raises(kind, match=words) as raised:
+        embedder.embed(["a"], query=True)
+    assert KEY not in str(raised.value)
+    assert embedder.embed(["a"], query=True).shape == (1, 2)
+
+
+def test_passing_faults_are_retried(server):
+    server.faults = [error(429), error(500)]
+    assert EndpointEmbedder("m", server.url).embed(["a"], query=True).shape == (1, 2)
+
+
+def test_a_server_that_stays_away_stops_the_run(server):
+    embedder = EndpointEmbedder("m", server.url, max_retries=0)
+    embedder.embed(["a"], query=True)
+    server.faults = [(None, None)] * 5
+    for kind in [ThreadError] * 4 + [SetupError]:
+        with pytest.raises(kind, match="cannot reach"):
+            embedder.embed(["a"], query=True)
+
+
+@pytest.mark.parametrize("fault", [error(401), error(400), (200, "<html>"), (None, None)])
+def test_a_wrong_server_is_found_before_any_thread_is_sent(server, fault):
+    server.faults = [fault]
+    embedder = EndpointEmbedder("m", server.url, max_retries=0)
+    with pytest.raises(SetupError):
+        ExampleBank([Thread(["Rest."], spans=[])], embedder).span_examples(Thread(["Private."]), 1)
+    assert [texts for _, texts in server.seen] == [[PROBE]]
