@@ -19,6 +19,7 @@ from typing import NamedTuple
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from spacy_peranssumm.formats.reading import load_threads
+from spacy_peranssumm.models.names import ENTAILMENT_MODEL
 from spacy_peranssumm.resources import STARTER_BANK
 from spacy_peranssumm.summary.grounding import Grounder
 from spacy_peranssumm.text.sentences import split_sentences
@@ -124,7 +125,7 @@ def rejected(grounder: Grounder, case: Case) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--puma", type=Path, help="a PUMA file, in place of the starter threads")
-    parser.add_argument("--nli", metavar="MODEL", help="add a column with this entailment model")
+    parser.add_argument("--nli", metavar="MODEL", default=ENTAILMENT_MODEL)
     parser.add_argument("--tuning-half", action="store_true", help="the other starter threads")
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
@@ -138,9 +139,7 @@ def main() -> None:
     for case in [*cases(threads), *written_cases(threads)]:
         by_kind[case.kind].append(case)
 
-    grounders = {"Default": Grounder()} | (
-        {"With NLI": Grounder(options.nli)} if options.nli else {}
-    )
+    grounders = {"Default": Grounder(options.nli), "Rules alone": Grounder(None)}
     print(f"| Rejected | Sentences | {' | '.join(grounders)} |")
     print("|---" * (2 + len(grounders)) + "|")
     for kind in sorted(by_kind, key=lambda kind: (not kind.startswith("Good"), kind)):

@@ -8,6 +8,7 @@ import itertools
 import json
 import multiprocessing
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -17,7 +18,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.chat_server import ChatServer, own_part, prompt_of
+from support.chat_server import ChatServer, own_part, plain_reply, prompt_of
 
 from spacy_peranssumm.annotator import Annotator, PipelineOptions
 from spacy_peranssumm.formats.reading import load_threads
@@ -30,7 +31,7 @@ LATENCY = 0.2
 Run = Callable[[Sequence[Thread]], object]
 
 
-def serve(url_box: Any, busy_seconds: Any, slow_every: int) -> None:
+def serve(url_box: Any, busy_seconds: Any, slow_every: int, rewords: bool) -> None:
     """In a process of its own, so that it takes no time from the client's interpreter."""
     numbers = itertools.count(1)
 
@@ -40,7 +41,9 @@ def serve(url_box: Any, busy_seconds: Any, slow_every: int) -> None:
             busy_seconds.value += delay
         time.sleep(delay)
         if "<question>" in own_part(prompt_of(body)):
-            return None
+            reply = plain_reply(prompt_of(body))
+            # One added word is enough to send a sentence to the NLI model.
+            return re.sub(r'^{"summary": "\w+', r"\g<0> really", reply) if rewords else reply
         # The peers are told that nothing was found, which spares them any alignment.
         return (
             "none" if "Entity Recognition" in prompt_of(body) else json.dumps({"extractions": []})
@@ -51,8 +54,10 @@ def serve(url_box: Any, busy_seconds: Any, slow_every: int) -> None:
         time.sleep(3600)
 
 
-def ours(url: str, *, spans_only: bool) -> Run:
-    options = PipelineOptions("llm", None, spans_only, url, "m", WORKERS, cache=False)
+def ours(url: str, *, spans_only: bool, settings: tuple[str, ...] = ()) -> Run:
+    options = PipelineOptions(
+        "llm", None, spans_only, url, "m", WORKERS, cache=False, settings=settings
+    )
     annotator = Annotator(options)
 
     def run(threads: Sequence[Thread]) -> None:
@@ -114,7 +119,11 @@ def langextract(url: str, *, batch_length: int) -> Run:
 
 
 SYSTEMS: dict[str, Callable[[str], Run]] = {
-    "`llm`, spans and checked summaries": lambda url: ours(url, spans_only=False),
+    "`llm`, summaries that repeat a span": lambda url: ours(url, spans_only=False),
+    "`llm`, reworded summaries": lambda url: ours(url, spans_only=False),
+    "the same reworded summaries, rules alone": lambda url: ours(
+        url, spans_only=False, settings=("vars.entailment_model=null",)
+    ),
     "`llm --spans-only`": lambda url: ours(url, spans_only=True),
     "spacy-llm `SpanCat.v3`, `nlp.pipe`": lambda url: spacy_llm(url, workers=1),
     "the same, called from 16 threads": lambda url: spacy_llm(url, workers=WORKERS),
@@ -123,14 +132,15 @@ SYSTEMS: dict[str, Callable[[str], Run]] = {
 }
 
 
-def share_of_limit(make: Callable[[str], Run], threads: Sequence[Thread], slow_every: int) -> float:
+def share_of_limit(system: str, threads: Sequence[Thread], slow_every: int) -> float:
     """The time that the server's 16 slots were busy, over the time that they were on offer."""
     spawn = multiprocessing.get_context("spawn")
     url_box, busy_seconds = spawn.Queue(), spawn.Value("d")
-    server = spawn.Process(target=serve, args=(url_box, busy_seconds, slow_every), daemon=True)
+    arguments = url_box, busy_seconds, slow_every, "reworded" in system
+    server = spawn.Process(target=serve, args=arguments, daemon=True)
     server.start()
     try:
-        run = make(url_box.get())
+        run = SYSTEMS[system](url_box.get())
         run(threads[:4])  # loads models and indexes
         busy_seconds.value, began = 0.0, time.perf_counter()
         run(threads)
@@ -147,10 +157,10 @@ def main() -> None:
     sample = load_threads(CORPUS / "test_threads.jsonl")
     threads = list(itertools.islice(itertools.cycle(sample), requests))
     print("| System | Every reply 200 ms | One in twenty 2 s |\n|---|---|---|")
-    for name, make in SYSTEMS.items():
+    for name in SYSTEMS:
         # With summaries a thread takes about three requests, and small batches are slow.
         chosen = threads[: requests // 3] if "summaries" in name or "batches" in name else threads
-        shares = [share_of_limit(make, chosen, slow_every) for slow_every in (0, 20)]
+        shares = [share_of_limit(name, chosen, slow_every) for slow_every in (0, 20)]
         print(f"| {name} | {shares[0]:.0%} | {shares[1]:.0%} |", flush=True)
 
 

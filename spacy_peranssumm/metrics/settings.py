@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import SetupError
+from ..models.names import ENTAILMENT_MODEL
 
 QUICK = ("spans", "offsets", "rouge", "bleu")
 METRICS = (*QUICK, "meteor", "bertscore", "alignscore", "summac", "faithfulness")
@@ -17,7 +18,7 @@ class MetricModels:
     alignscore: str = "yzha/AlignScore"
     alignscore_encoder: str = "FacebookAI/roberta-base"
     summac: str = "tals/albert-xlarge-vitaminc-mnli"
-    faithfulness: str = "cross-encoder/nli-deberta-v3-xsmall"
+    faithfulness: str = ENTAILMENT_MODEL
 
 
 def chosen_metrics(names: str | Iterable[str]) -> list[str]:

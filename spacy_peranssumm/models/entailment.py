@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import extras
 from ..errors import SetupError
+from .names import ENTAILMENT_MODEL
 
 _BATCH_SIZE = 16
 _MAX_TOKENS = 512
@@ -16,7 +17,7 @@ _MAX_TOKENS = 512
 class Entailment:
     """Loads its model on first use. Picklable, and safe to call from several threads."""
 
-    def __init__(self, model: str = "cross-encoder/nli-deberta-v3-xsmall") -> None:
+    def __init__(self, model: str = ENTAILMENT_MODEL) -> None:
         extras.require("torch", extra="models", purpose="The entailment model")
         self.model = model
         self._lock = Lock()

@@ -9,12 +9,13 @@ from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..errors import SetupError
 from .hub import model_file
+from .names import ENCODER_MODEL
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -59,7 +60,7 @@ class Encoder(ABC):
 class OnnxEncoder(Encoder):
     """A model on the hub or in a folder. `layers` keeps only the first layers of a BERT export."""
 
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = ENCODER_MODEL
     filename: str = "onnx/model_quantized.onnx"
     layers: int | None = None
 
@@ -115,14 +116,22 @@ def worker_count() -> int:
     return min(cores or 1, _MOST_WORKERS)
 
 
+def one_core_options() -> Any:
+    """The options of an ONNX Runtime session that uses one core and reports to no one."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return options
+
+
 class _Runtime:
     def __init__(self, encoder: Encoder) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options = one_core_options()
         try:
             graph, vocabulary = encoder.contents()
             self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

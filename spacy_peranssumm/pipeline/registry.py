@@ -11,6 +11,7 @@ from spacy_llm.registry import registry
 
 from ..errors import SetupError
 from ..llm.settings import ChatSettings
+from ..models.names import ENCODER_MODEL, ENTAILMENT_MODEL
 from .display import show_threads_in_notebooks
 from .docs import register_extensions
 from .tokenizer import make_tokenizer
@@ -102,7 +103,7 @@ def make_summary_task(
     template: str = "summary",
     guidelines: str | None = None,
     check: bool = True,
-    entailment_model: str | None = None,
+    entailment_model: str | None = ENTAILMENT_MODEL,
 ) -> Any:
     from .assets import CarriedBank
     from .tasks import SummaryTask
@@ -141,7 +142,7 @@ def make_chat_model(
 
 @registry.misc("peranssumm.OnnxEmbedder.v1")
 def make_onnx_embedder(
-    model: str = "Xenova/all-MiniLM-L6-v2",
+    model: str = ENCODER_MODEL,
     filename: str = "onnx/model_quantized.onnx",
     query_prompt: str = "",
     passage_prompt: str = "",

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import SetupError
 from ..extras import require
+from ..models.names import ENCODER_MODEL
 from ..models.onnx_encoder import OnnxEncoder
 from .endpoint import EndpointEmbedder
 from .standalone import DEFAULT_MODEL, Encoder, model_identity
@@ -37,7 +38,7 @@ class Embedder(Protocol):
 class OnnxEmbedder:
     """A mean-pooled ONNX model on the CPU. It needs no PyTorch."""
 
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = ENCODER_MODEL
     filename: str = "onnx/model_quantized.onnx"
     query_prompt: str = ""
     passage_prompt: str = ""

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 
-from ..models.entailment import Entailment
+from ..models.names import ENTAILMENT_MODEL
 from ..text.sentences import split_sentences
 from ..threads import Summary, Thread
 from .attribution import CitedSentence, join_sentences, quote_points
 from .chatter import is_chatter
 from .conflicts import find_conflict
+from .contradiction import Contradictions
 from .evidence import Evidence
 from .extractive import WORD_BUDGET, summarize_points
 from .points import Point
@@ -17,8 +19,8 @@ from .support import find_support
 from .terms import parse
 
 _CHATTER = "this is a remark to the reader, not part of the summary"
+_CONTRADICTED = "the spans contradict this"
 _LIST_MARK = re.compile(r"(?:[-*•]|\(?\d\d?[.)])\s+")
-_CONTRADICTION = 0.5
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ _Judged = tuple[Verdict, list[Point]]
 class Grounder:
     """Picklable and thread-safe. Models are loaded when a sentence first needs them."""
 
-    def __init__(self, entailment_model: str | None = None) -> None:
-        self._entailment = Entailment(entailment_model) if entailment_model else None
+    def __init__(self, entailment_model: str | None = ENTAILMENT_MODEL) -> None:
+        self._contradictions = Contradictions(entailment_model) if entailment_model else None
 
     def check(self, text: str, thread: Thread, label: str) -> list[Verdict]:
         """One verdict for each sentence of `text`, against the spans of `label`."""
@@ -80,27 +82,13 @@ class Grounder:
             cited, reason = _examine(text[start:end], evidence)
             spans = tuple(sorted({index for point in cited for index in point.spans}))
             judged.append((Verdict(start, end, spans, not reason, reason), cited))
-        return (
-            _without_contradictions(judged, text, self._entailment) if self._entailment else judged
-        )
-
-
-def _without_contradictions(
-    judged: list[_Judged], text: str, entailment: Entailment
-) -> list[_Judged]:
-    """Asks for no entailment, which a small model denies to many a faithful paraphrase."""
-    pairs = {
-        verdict: (_premise(cited), text[verdict.start : verdict.end])
-        for verdict, cited in judged
-        if verdict.supported
-    }
-    chances = entailment.probabilities([*pairs.values()], "contradiction")
-    rejected = {
-        verdict: replace(verdict, supported=False, reason="the spans contradict this")
-        for verdict, chance in zip(pairs, chances, strict=True)
-        if chance > _CONTRADICTION
-    }
-    return [(rejected.get(verdict, verdict), cited) for verdict, cited in judged]
+        if self._contradictions:
+            passed = [at for at, (verdict, _) in enumerate(judged) if verdict.supported]
+            claims = [(text[v.start : v.end], cited) for v, cited in judged if v.supported]
+            for at in compress(passed, self._contradictions.among(claims)):
+                verdict, cited = judged[at]
+                judged[at] = replace(verdict, supported=False, reason=_CONTRADICTED), cited
+        return judged
 
 
 def _sentences(text: str) -> list[tuple[int, int]]:
@@ -125,8 +113,3 @@ def _examine(sentence: str, evidence: Evidence) -> tuple[list[Point], str]:
     claim = parse(sentence)
     cited, reason = find_support(claim, evidence.cite(claim), evidence)
     return cited, reason or find_conflict(claim, cited, evidence)
-
-
-def _premise(cited: list[Point]) -> str:
-    ordered = sorted(cited, key=lambda point: (point.answer, point.position))
-    return " ".join(dict.fromkeys(text for point in ordered for text in point.quoted.values()))

@@ -121,6 +121,21 @@ def test_an_invented_dose_never_reaches_the_summary(server, mends, count):
     assert thread.annotation_counts == {count: 1}
 
 
+@pytest.mark.parametrize("name", ["llm", "hybrid"])
+def test_an_opposite_meaning_never_reaches_the_summary(server, name):
+    def script(body):
+        if "<passage>" in own_part(prompt_of(body)):
+            return json.dumps({"summary": "Try ginger tea, it upsets the stomach."})
+        return None
+
+    server.script = script
+    answers = ["Try ginger tea, it settles the stomach."]
+    (thread,) = annotate(load(name, server.url), {"answers": answers})
+    assert "settles" in thread.summaries["SUGGESTION"]
+    assert "upsets" not in thread.summaries["SUGGESTION"]
+    assert thread.annotation_counts == {"replaced_sentences": 1}
+
+
 def test_the_cascade_sends_only_the_threads_that_the_tagger_is_unsure_of(server):
     threads = load_threads(STARTER_BANK)[:6]
     tagger = load("local").get_pipe("peranssumm_spans").tagger.value

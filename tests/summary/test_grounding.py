@@ -7,9 +7,13 @@ from hypothesis import strategies as st
 from support.summary_threads import marked_thread
 
 from spacy_peranssumm.formats.reading import load_threads
+from spacy_peranssumm.models.names import ENTAILMENT_MODEL
+from spacy_peranssumm.models.onnx_entailment import OnnxEntailment
 from spacy_peranssumm.resources import STARTER_BANK
+from spacy_peranssumm.summary.contradiction import Contradictions
 from spacy_peranssumm.summary.extractive import extract_summary
 from spacy_peranssumm.summary.grounding import Grounder
+from spacy_peranssumm.summary.points import find_points
 
 LABEL = "SUGGESTION"
 THREAD = marked_thread(
@@ -171,3 +175,35 @@ def test_any_reply_is_repaired_to_a_cited_summary(text):
     assert summary.text
     assert " ".join(summary.text[c.start : c.end] for c in summary.citations) == summary.text
     assert all(citation.spans for citation in summary.citations)
+
+
+def test_the_default_finds_a_contradiction_that_the_rules_miss():
+    thread = marked_thread("Ginger tea settles the stomach. Sip it slowly.")
+    text = "Ginger tea upsets the stomach. It should be sipped slowly."
+    supported = [
+        [verdict.supported for verdict in grounder.check(text, thread, LABEL)]
+        for grounder in (Grounder(None), Grounder())
+    ]
+    assert supported == [[True, True], [False, True]]
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "asked"),
+    [
+        ("Honestly, ginger tea helps a lot.", "People suggest that ginger tea helps.", False),
+        ("Do not lie down after a meal.", "Do not lie down after a meal.", False),
+        ("Ginger tea helps.", "Ginger tea really helps.", True),
+        ("It is false that ginger tea helps.", "People say that ginger tea helps.", True),
+    ],
+)
+def test_only_a_plain_repeat_is_spared_the_model(said, written, asked, monkeypatch):
+    seen = []
+    probabilities = OnnxEntailment.probabilities
+    monkeypatch.setattr(
+        OnnxEntailment,
+        "probabilities",
+        lambda model, pairs, relation: seen.extend(pairs) or probabilities(model, pairs, relation),
+    )
+    points = find_points(marked_thread(said))[LABEL]
+    Contradictions(ENTAILMENT_MODEL).among([(written, points)])
+    assert seen == [(said, written)] * asked
