@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import SetupError
+from ..formats.writing import run_folder
 
 VERSION = 1
 
@@ -28,7 +29,7 @@ class RunState:
 class StateFolder:
     def __init__(self, output: Path) -> None:
         self._output = output
-        self.path = output.with_name(f".{output.name}.run")
+        self.path = run_folder(output)
         self.staged = self.path / "threads.jsonl"
         self.replies = self.path / "replies"
         self._record = self.path / "run.json"

@@ -77,6 +77,11 @@ def write_threads(
                 raise SetupError(f"write_threads cannot write {other}; see docs/formats.md.")
 
 
+def run_folder(output: Path) -> Path:
+    """Where `annotate` keeps the state of the run that writes `output`."""
+    return output.with_name(f".{output.name}.run")
+
+
 def check_not_input(path: str | Path, inputs: Iterable[str | Path]) -> None:
     """Catches links and redirected standard input too."""
     if str(path) == "-" or not Path(path).is_file():
@@ -98,6 +103,10 @@ def replacing(path: str | Path, *, inputs: Iterable[str | Path] = ()) -> Iterato
     is_stream = str(path) == "-" or (target.exists() and not target.is_file())
     if not is_stream:
         target = target.resolve()
+        if target.exists() and run_folder(target).is_dir():
+            raise InputError(
+                f"{path} holds the results of `annotate`; name another output, or delete it."
+            )
         target.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(target if target.exists() else target.parent, os.W_OK):
             raise InputError(f"{path}: you may not write there; choose another place.")

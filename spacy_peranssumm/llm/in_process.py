@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..errors import SetupError
 from ..extras import require
+from ..models.causal import pretrained
 from .exchange import Prompt, PromptTooLong, Reply, Sampling
 from .settings import ChatSettings
 from .usage import Usage
@@ -71,14 +71,8 @@ class InProcessBackend:
         return Reply(text, usage, cut_off=written[-1] not in self._stop_tokens)
 
     def _pretrained(self, kind: Any, **options: Any) -> Any:
-        try:
-            return kind.from_pretrained(self._name, trust_remote_code=False, **options)
-        except (OSError, ValueError) as error:
-            raise SetupError(
-                f"{self._name} cannot be loaded as a Hugging Face causal language model "
-                f"({str(error).splitlines()[0].rstrip('.')}); check the name, or give "
-                "--base-url if it runs on a server."
-            ) from error
+        remedy = "check the name, or give --base-url if it runs on a server"
+        return pretrained(kind, self._name, remedy, **options)
 
     @cached_property
     def _model(self) -> Any:

@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..errors import SetupError
+from ..models.endpoints import check_key_variable, check_url
 
 JSON_MODES = ("json_schema", "json_object", "prefill")
 
@@ -40,22 +40,6 @@ class ChatSettings:
             raise SetupError(f"json_mode must be auto or one of {', '.join(JSON_MODES)}.")
         if min(self.concurrency, self.context_length, self.timeout) <= 0 or self.retries < 0:
             raise SetupError("concurrency, context_length, timeout and retries must be positive.")
-        if not self.api_key_env.isidentifier():
-            raise SetupError("api_key_env takes the name of an environment variable, not a key.")
+        check_key_variable(self.api_key_env)
         if self.base_url:
             check_url(self.base_url)
-
-
-def check_url(url: str) -> None:
-    """The URL is never echoed here, since what is wrong with it may be a secret."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise SetupError("The base URL must look like http://localhost:11434/v1.")
-    if parts.username or parts.password or parts.query:
-        raise SetupError(
-            "The base URL must hold no password or query; put the key in OPENAI_API_KEY."
-        )

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import openai
 
 from ..errors import SetupError, ThreadError
-from ..models.endpoints import open_client
-from .settings import ChatSettings, check_url
+from ..models.endpoints import check_url, open_client, read_key
+from .settings import ChatSettings
 
 _HOSTS_THAT_NEED_A_KEY = ("api.openai.com", "openrouter.ai")
 _FIRST_BACKOFF = 0.25
@@ -53,11 +53,9 @@ class Transport:
         check_url(base_url)
         self.base_url = base_url.rstrip("/")
         self._settings = settings
-        self._key = os.environ.get(settings.api_key_env, "").strip()
+        self._key = read_key(settings.api_key_env)
         if not self._key and urlsplit(base_url).hostname in _HOSTS_THAT_NEED_A_KEY:
             raise SetupError(f"{self.base_url} needs a key; set {settings.api_key_env}.")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise SetupError(f"{settings.api_key_env} holds a stray character; set it again.")
         self._lock = threading.Lock()
         self._client_by_process: dict[int, openai.OpenAI] = {}
         self._has_answered = False

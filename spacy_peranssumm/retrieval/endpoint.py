@@ -1,7 +1,6 @@
 """Embeddings from an OpenAI-compatible server."""
 
 import os
-import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import PerAnsSummError, SetupError, ThreadError
-from ..models.endpoints import open_client
+from ..models.endpoints import check_key_variable, check_url, open_client, read_key
 from .standalone import model_identity
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 # A server that could not be reached for this many requests in a row is gone for good.
 _MAX_UNREACHABLE = 5
-_URL = re.compile(r"https?://([^/@\s]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/\S*)?")
 
 
 @dataclass
@@ -35,6 +33,12 @@ class EndpointEmbedder:
     timeout: float = 300.0
     max_retries: int = 5
     _attempts_left: int = field(default=1, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        # Refused before a config that holds a secret can be saved.
+        check_key_variable(self.api_key_env)
+        if self.base_url:
+            check_url(self.base_url)
 
     @property
     def identity(self) -> str:
@@ -55,9 +59,8 @@ class EndpointEmbedder:
                 f"The embedder {self.model} has no server; "
                 "set its base_url or OPENAI_BASE_URL to the one that may see your text."
             )
-        if not _URL.fullmatch(url):
-            raise SetupError("The embedder's base_url is malformed; write it as http://HOST/v1.")
-        key = os.environ.get(self.api_key_env or "", "").strip()
+        check_url(url)
+        key = read_key(self.api_key_env)
         return open_client(url, key, timeout=self.timeout, retries=self.max_retries)
 
     def _request(self, texts: list[str]) -> np.ndarray:
@@ -104,8 +107,7 @@ class EndpointEmbedder:
 
     @property
     def _place(self) -> str:
-        url = self._client.base_url.copy_with(username=None, password=None, query=None)
-        return f"The embedder {self.model} at {url}"
+        return f"The embedder {self.model} at {self._client.base_url}"
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self))

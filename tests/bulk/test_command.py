@@ -35,6 +35,16 @@ def test_a_file_and_a_pipe_get_the_same_lines_and_a_rerun_does_nothing(cli, shor
     assert "already complete" in again.err
 
 
+@pytest.mark.parametrize("command", ["convert", "report"])
+def test_no_other_command_replaces_the_results(cli, short_threads, command):
+    cli("annotate", short_threads(2), "-o", OUT)
+    results = OUT.read_bytes()
+    Path("copy.jsonl").write_bytes(results.splitlines()[0])
+    refused = cli(command, "copy.jsonl", "-o", OUT)
+    assert (refused.status, OUT.read_bytes()) == (2, results)
+    assert "holds the results of `annotate`" in refused.err
+
+
 def test_changed_settings_need_restart(cli, short_threads):
     command = ["annotate", short_threads(2), "-o", OUT]
     cli(*command)

@@ -76,7 +76,7 @@ def test_a_server_must_be_named(server, monkeypatch):
 
 @pytest.mark.parametrize("url", ["127.0.0.1/v1", "http://127.0.0.1:port/v1", "http://[/v1"])
 def test_a_malformed_url_is_a_setup_error(url):
-    with pytest.raises(SetupError, match="base_url"):
+    with pytest.raises(SetupError, match="base URL must look like"):
         EndpointEmbedder("m", url).embed(["a"], query=True)
 
 
@@ -126,3 +126,17 @@ def test_a_wrong_server_is_found_before_any_thread_is_sent(server, fault):
     with pytest.raises(SetupError):
         ExampleBank([Thread(["Rest."], spans=[])], embedder).span_examples(Thread(["Private."]), 1)
     assert [texts for _, texts in server.seen] == [[PROBE]]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"base_url": "http://me:sk-secret@127.0.0.1/v1"},
+        {"base_url": "http://127.0.0.1/v1?key=sk-secret"},
+        {"api_key_env": "sk-secret"},
+    ],
+)
+def test_a_key_among_the_settings_is_refused_before_it_can_be_saved(settings):
+    with pytest.raises(SetupError) as refusal:
+        EndpointEmbedder("m", **settings)
+    assert "secret" not in str(refusal.value)

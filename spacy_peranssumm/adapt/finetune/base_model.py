@@ -9,6 +9,7 @@ from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from ...errors import SetupError
+from ...models.causal import first_sentence, pretrained
 from .prompting import end_of_turn
 from .recipe import AdapterSettings
 
@@ -47,7 +48,7 @@ class BaseModel:
         except ValueError as error:
             raise SetupError(
                 f"{self.name} cannot take an adapter on {settings.modules} "
-                f"({_first_sentence(error)}); set the stage's modules, or name another model."
+                f"({first_sentence(error)}); set the stage's modules, or name another model."
             ) from error
 
     def load(self, device: torch.device, dtype: torch.dtype, adapters: Sequence[Adapter]) -> Any:
@@ -62,13 +63,7 @@ class BaseModel:
         return model.eval()
 
     def _pretrained(self, kind: Any, **options: Any) -> Any:
-        try:
-            return kind.from_pretrained(self.name, trust_remote_code=False, **options)
-        except (OSError, ValueError) as error:
-            raise SetupError(
-                f"{self.name} cannot be loaded as a Hugging Face causal language model "
-                f"({_first_sentence(error)}); check the name and the network."
-            ) from error
+        return pretrained(kind, self.name, "check the name and the network", **options)
 
 
 def with_adapter(model: Any, settings: AdapterSettings, weights: Weights | None = None) -> Any:
@@ -83,7 +78,3 @@ def with_adapter(model: Any, settings: AdapterSettings, weights: Weights | None 
     if weights:
         set_peft_model_state_dict(adapted, dict(weights))
     return adapted
-
-
-def _first_sentence(error: Exception) -> str:
-    return str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
