@@ -21,6 +21,7 @@ from ..local.training import (
 from ..local.training_set import TrainingSet
 from ..metrics.provenance import count_model_labelled
 from ..metrics.scoring import score
+from ..spelling import spelled_alike
 from ..threads import Thread
 from .progress import counted, say
 from .score_sheet import ScoreSheet
@@ -34,7 +35,7 @@ def train(
     source: str, folder: Path, labels: Sequence[str], tuning: FineTuning | None
 ) -> ScoreSheet:
     _check_folder(folder)
-    threads = list(all_good(read_input(source, ReadOptions())))
+    threads = spelled_alike(all_good(read_input(source, ReadOptions())), labels)
     try:
         data = TrainingSet.of(threads, labels, LEAST_TO_FINE_TUNE if tuning else LEAST_TO_SCORE)
     except InputError as error:

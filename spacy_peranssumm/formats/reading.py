@@ -1,9 +1,10 @@
 """Reads threads from any supported file, telling its format by its content."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..spelling import spelled_alike
 from ..threads import Thread
 from .discourse import discourse_posts, is_discourse
 from .grouping import Post, group_posts, left_out
@@ -40,9 +41,9 @@ def read_threads(
         yield from source_threads(source, options)
 
 
-def load_threads(path: str | Path) -> list[Thread]:
-    """For banks and training, where a bad record must stop the work."""
-    return list(all_good(read_threads(path)))
+def load_threads(path: str | Path, labels: Iterable[str] = ()) -> list[Thread]:
+    """For banks and training, where a bad record must stop the work. `labels` set spellings."""
+    return spelled_alike(all_good(read_threads(path)), labels)
 
 
 def source_threads(source: Source, options: ReadOptions) -> Iterator[Thread | BadRecord]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import InputError
+from ..spelling import Spelling
 from ..threads import Record, Thread
 from .grouping import Post
 from .json_values import Value
@@ -42,6 +43,15 @@ class ScoredThread:
             spans, summaries = gold_strings(record), gold_summaries(record)
             return replace(scored, spans=spans, summaries=summaries, format="puma")
         return scored
+
+    def respelled(self, spelling: Spelling) -> "ScoredThread":
+        spans: dict[str, list[str]] = {}
+        for label, texts in self.spans.items():
+            spans.setdefault(spelling.label(label), []).extend(texts)
+        thread = self.thread and spelling.thread(self.thread)
+        return replace(
+            self, spans=spans, summaries=spelling.summaries(self.summaries), thread=thread
+        )
 
 
 def read_scored(path: str | Path) -> list[ScoredThread]:

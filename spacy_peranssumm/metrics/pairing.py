@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..errors import InputError
 from ..formats.scored import ScoredThread
+from ..spelling import Spelling
 
 _NAMED_IDS = 20
 
@@ -37,7 +38,8 @@ class Pairing:
 
 def pair_threads(predicted: Sequence[ScoredThread], gold: Sequence[ScoredThread]) -> Pairing:
     """Match by id, 7 and "7" alike, or by content where there is none. File order has no effect."""
-    ours, theirs = _by_key(predicted), _by_key(gold)
+    spelling = Spelling(sorted(label for one in gold for label in (*one.spans, *one.summaries)))
+    ours, theirs = (_by_key(one.respelled(spelling) for one in side) for side in (predicted, gold))
     if not any(map(_is_labelled, gold)):
         raise InputError("the gold holds no labelled thread; give predictions first, then gold")
     if ours and ours.keys().isdisjoint(theirs):

@@ -1,6 +1,6 @@
 """The things that components carry: a tagger, an example bank, a template, guidelines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..errors import SetupError
@@ -28,12 +28,14 @@ class CarriedText(Carried[str]):
 
 
 class CarriedBank(Carried[ExampleBank]):
-    def __init__(self, source: str | None, embedder: Embedder, query: str = "question") -> None:
+    def __init__(
+        self, source: str | None, embedder: Embedder, labels: Iterable[str], query: str = "question"
+    ) -> None:
         super().__init__(source)
-        self._embedder, self._query = embedder, query
+        self._embedder, self._labels, self._query = embedder, tuple(labels), query
 
     def make(self) -> ExampleBank:
-        threads = load_threads(Path(self.source or STARTER_BANK))
+        threads = load_threads(Path(self.source or STARTER_BANK), self._labels)
         return ExampleBank(threads, self._embedder, query=self._query)
 
     def write(self, path: Path) -> None:
@@ -46,9 +48,10 @@ class CarriedBank(Carried[ExampleBank]):
 class CarriedTagger(Carried[Tagger]):
     """A trained pipeline's tagger, else one fitted on the user's bank, else the shipped one."""
 
-    def __init__(self, trained: str | None, examples: str | None) -> None:
+    def __init__(self, trained: str | None, examples: str | None, labels: Iterable[str]) -> None:
         source = {"trained": trained} if trained else {"examples": examples} if examples else {}
         super().__init__(source)
+        self._labels = tuple(labels)
 
     def make(self) -> Tagger:
         if trained := self.source.get("trained"):
@@ -57,7 +60,7 @@ class CarriedTagger(Carried[Tagger]):
                 raise SetupError(f"{trained}: no tagger here; give a folder made by 'train'.")
             return self.read(folder)
         if examples := self.source.get("examples"):
-            return Tagger.fit(load_threads(Path(examples)))
+            return Tagger.fit(load_threads(Path(examples), self._labels))
         return Tagger.shipped()
 
     def write(self, path: Path) -> None:

@@ -45,7 +45,7 @@ def make_spans(
     from .assets import CarriedTagger
     from .components import Spans
 
-    carried = CarriedTagger(tagger, examples)
+    carried = CarriedTagger(tagger, examples, _defined(labels) or ())
     return Spans(name, task, _shared(nlp, model), carried, _defined(labels), escalate_below)
 
 
@@ -84,7 +84,9 @@ def make_span_task(
     from .tasks import SpanTask
 
     return SpanTask(
-        bank=CarriedBank(examples, _embedder(embedder, query_prompt), query),
+        bank=CarriedBank(
+            examples, _embedder(embedder, query_prompt), _defined(labels) or (), query
+        ),
         k=k,
         labels=_defined(labels),
         template=template,
@@ -109,7 +111,7 @@ def make_summary_task(
     from .tasks import SummaryTask
 
     return SummaryTask(
-        bank=CarriedBank(examples, _embedder(embedder, query_prompt)),
+        bank=CarriedBank(examples, _embedder(embedder, query_prompt), _defined(labels) or ()),
         k=k,
         labels=_defined(labels),
         template=template,

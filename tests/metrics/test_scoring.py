@@ -38,6 +38,16 @@ def as_submission(scored):
 GOLD = [thread(n, ADVICE, CAUSE=[STRESS], SUGGESTION=[MILK]) for n in range(4)]
 
 
+def test_the_letter_case_of_labels_changes_no_score():
+    typed = {"suggestion ": ADVICE["SUGGESTION"]}
+    gold = [thread(n, typed, cause=[STRESS], Suggestion=[MILK]) for n in range(4)]
+    predicted = [thread(n, ADVICE, SUGGESTION=[MILK, SLEEP]) for n in range(4)]
+    expected = score(predicted, GOLD).values
+    assert expected["STRICT_MATCHING_F1"] == 0.5 and expected["ROUGE1"] == 1
+    assert score(predicted, gold).values == expected
+    assert score(gold, GOLD).values == score(GOLD, GOLD).values
+
+
 def test_span_scores_worked_by_hand():
     values = span_scores([thread(0, SUGGESTION=[MILK, (20, 24), SLEEP])], GOLD[:1])
     assert values["CLASSIFICATION_Macro_F1"] == 1 / 5
@@ -65,9 +75,9 @@ def test_a_label_set_of_ones_own_can_score_perfectly():
 
 
 def test_a_label_that_the_gold_lacks_costs_precision_and_is_named():
-    scores = score([thread(0, cause=[STRESS], SUGGESTION=[MILK])], GOLD[:1], "spans")
+    scores = score([thread(0, REMEDY=[STRESS], SUGGESTION=[MILK])], GOLD[:1], "spans")
     assert scores.values["STRICT_MATCHING_P"] == 1 / 2
-    assert "never uses: 'cause'" in scores.notes()[0]
+    assert "never uses: 'REMEDY'" in scores.notes()[0]
 
 
 @pytest.mark.parametrize("form", [lambda scored: scored, as_submission])

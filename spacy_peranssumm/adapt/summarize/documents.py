@@ -16,6 +16,7 @@ from ...formats.records import BadRecord, all_good
 from ...formats.source import open_source
 from ...formats.submission import is_submission
 from ...retrieval.copies import Wording, same_thread
+from ...spelling import spelled_alike
 from ...threads import Record, Thread
 
 _WANTED = 'give JSON Lines of pairs ({"id", "text", "summary"}) or of labelled threads'
@@ -69,7 +70,8 @@ def read_documents(path: str | Path) -> list[Document | Thread | BadRecord]:
         raise InputError(f"{path}: the file mixes pairs and threads; keep one kind in a file.")
     if kinds == {BadRecord}:
         raise InputError(str(items[0]))
-    return items
+    threads = iter(spelled_alike(item for item in items if isinstance(item, Thread)))
+    return [next(threads) if isinstance(item, Thread) else item for item in items]
 
 
 def read_references(path: str | Path) -> list[Document]:

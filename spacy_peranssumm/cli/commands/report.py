@@ -32,6 +32,7 @@ def command(
     """Write annotated threads as one offline HTML page."""
     from ...formats.records import BadRecord, ReadOptions, all_good
     from ...report import write_report
+    from ...spelling import spelled_alike
     from ..terminal import inert
     from ..thread_files import read_input
 
@@ -55,7 +56,7 @@ def command(
     counts = write_report(
         threads(),
         output,
-        gold=all_good(read_input(gold, ReadOptions())) if gold else None,
+        gold=spelled_alike(all_good(read_input(gold, ReadOptions()))) if gold else None,
         title=title,
         note=f"Limited to the first {first:,} threads of the file." if first else "",
         post_url=post_url,
