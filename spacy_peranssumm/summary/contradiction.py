@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ..models.entailment import Entailment
-from ..models.names import ENTAILMENT_MODEL
-from ..models.onnx_entailment import OnnxEntailment
+from ..models.onnx_entailment import OnnxEntailment, fits_graph
 from .points import Point
 from .polarity import denies, half_denies
 from .terms import Term, parse
@@ -19,7 +18,7 @@ class Contradictions:
     """Asks for no entailment, which a small model denies to many a faithful paraphrase."""
 
     def __init__(self, model: str) -> None:
-        self._model = OnnxEntailment() if model == ENTAILMENT_MODEL else Entailment(model)
+        self._model = OnnxEntailment(model) if fits_graph(model) else Entailment(model)
 
     def among(self, claims: Sequence[tuple[str, list[Point]]]) -> list[bool]:
         """For each sentence, whether the points that it cites contradict it."""

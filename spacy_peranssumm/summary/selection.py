@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from math import fsum, log2
 
 from .points import Point
-from .words import stems, tokenize
+from .words import REPORTING_STEMS, stems, tokenize
 
 _LONGEST_QUOTE = 250
 _LEAD_IN = 1
@@ -71,7 +71,9 @@ def _by_gain(points: list[Point], question: str, said: set[tuple[str, bool]]) ->
             for stem in point.stems
         )
         gain *= point.confidence / (_length(point.text) + 2) ** _LENGTH_POWER
-        return -len(point.answers) if point.stems else 0, -gain, index
+        # "I think." is no central point, however many people write it.
+        backing = len(point.answers) if point.stems - REPORTING_STEMS else 0
+        return -backing, -gain, index
 
     heap = sorted(map(rank, range(len(points))))
     while heap:

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -5,7 +6,8 @@ from support.summary_threads import marked_thread
 
 from spacy_peranssumm.errors import SetupError
 from spacy_peranssumm.models.entailment import Entailment
-from spacy_peranssumm.models.onnx_entailment import OnnxEntailment
+from spacy_peranssumm.models.hub import model_file
+from spacy_peranssumm.models.onnx_entailment import OnnxEntailment, fits_graph
 from spacy_peranssumm.summary.grounding import Grounder
 
 pytest.importorskip("torch")
@@ -32,16 +34,20 @@ def test_the_shipped_graph_computes_what_transformers_does():
         assert OnnxEntailment().probabilities(pairs, relation) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_model_of_the_users_own_checks_summaries(tmp_path):
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+@pytest.mark.parametrize("is_copy", [True, False])
+def test_a_model_in_a_folder_checks_summaries(tmp_path, is_copy):
+    for name in ("model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+        (tmp_path / name).symlink_to(model_file(MODEL, name))
+    config = json.loads(model_file(MODEL, "config.json").read_bytes())
+    if not is_copy:
+        config["id2label"] = {index: name.upper() for index, name in config["id2label"].items()}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert fits_graph(str(tmp_path)) == is_copy
 
-    for kind in (AutoTokenizer, AutoModelForSequenceClassification):
-        kind.from_pretrained(MODEL).save_pretrained(tmp_path)
     thread = marked_thread("Ginger tea settles the stomach.")
-    [verdict] = Grounder(str(tmp_path)).check(
-        "Ginger tea upsets the stomach.", thread, "SUGGESTION"
-    )
-    assert verdict.reason == "the spans contradict this"
+    text = "Ginger tea upsets the stomach. Ginger tea calms the stomach."
+    verdicts = Grounder(str(tmp_path)).check(text, thread, "SUGGESTION")
+    assert [verdict.reason for verdict in verdicts] == ["the spans contradict this", ""]
 
 
 def test_a_folder_without_a_model_is_a_setup_error(tmp_path):

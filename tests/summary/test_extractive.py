@@ -163,3 +163,9 @@ def test_any_spans_give_cited_summaries(data, pieces):
     places = data.draw(st.lists(st.tuples(offsets, st.sampled_from("AB")), max_size=5))
     spans = [Span(0, start, end, label, answer[start:end]) for (start, end), label in places]
     assert_fully_cited(Thread([answer], spans=spans))
+
+
+def test_a_shared_sentence_that_says_nothing_does_not_lead():
+    thread = marked_thread("I think.", "I think.", "Ice the ankle for twenty minutes.")
+    first, second = extract_summary(thread, "SUGGESTION").citations
+    assert (first.spans, second.spans) == ((2,), (0, 1))
