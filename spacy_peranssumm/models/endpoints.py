@@ -11,6 +11,7 @@ from ..errors import SetupError
 if TYPE_CHECKING:
     import openai
 
+_HOST = re.compile(r"[\w.:-]+")
 _THIS_MACHINE = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
 
 
@@ -35,10 +36,14 @@ def check_url(url: str) -> None:
     """The URL is never echoed here, since what is wrong with it may be a secret."""
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        usable = (
+            parts.scheme in ("http", "https")
+            and _HOST.fullmatch(parts.hostname or "")
+            and parts.port != 0
+        )
     except ValueError:
         usable = False
-    if not usable:
+    if not usable or any(map(str.isspace, url)):
         raise SetupError("The base URL must look like http://localhost:11434/v1.")
     if parts.username or parts.password or parts.query:
         raise SetupError(

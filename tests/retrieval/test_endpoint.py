@@ -74,7 +74,16 @@ def test_a_server_must_be_named(server, monkeypatch):
     assert EndpointEmbedder("m").embed(["a"], query=True).shape == (1, 2)
 
 
-@pytest.mark.parametrize("url", ["127.0.0.1/v1", "http://127.0.0.1:port/v1", "http://[/v1"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "127.0.0.1/v1",
+        "http://127.0.0.1:port/v1",
+        "http://[/v1",
+        "http://127.0.0.1/v1 ",
+        "http://127.0.0.1,/v1",
+    ],
+)
 def test_a_malformed_url_is_a_setup_error(url):
     with pytest.raises(SetupError, match="base URL must look like"):
         EndpointEmbedder("m", url).embed(["a"], query=True)
