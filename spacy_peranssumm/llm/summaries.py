@@ -85,21 +85,17 @@ def draft_summary(chat: Chat, work: SummaryWork) -> str:
 
 def checked_summary(chat: Chat, work: SummaryWork, thread: Thread, grounder: Grounder) -> Written:
     """The model gets one chance to mend its draft; the extract replaces what is still wrong."""
-
-    def faults_in(text: str) -> list[tuple[str, str]]:
-        verdicts = grounder.check(text, thread, work.label)
-        return [(text[v.start : v.end], v.reason) for v in verdicts if not v.supported]
-
-    draft, rewritten = draft_summary(chat, work), 0
+    review, rewritten = grounder.review(draft_summary(chat, work), thread, work.label), 0
     # A fine-tuned model has never seen a request to mend.
-    if not work.plain_tokens and (faults := faults_in(draft)):
+    if not work.plain_tokens and (faults := review.faults):
         with suppress(UnusableReply):
             # Examples are left out, since they are where stray facts tend to come from.
-            second = draft_summary(chat, replace(work, examples=(), faults=faults))
-            mended = len(faults) - len(faults_in(second))
+            redraft = draft_summary(chat, replace(work, examples=(), faults=faults))
+            second = grounder.review(redraft, thread, work.label)
+            mended = len(faults) - len(second.faults)
             if mended > 0:
-                draft, rewritten = second, mended
-    summary, replaced = grounder.repair(draft, thread, work.label)
+                review, rewritten = second, mended
+    summary, replaced = review.repaired()
     return Written(summary, rewritten, replaced)
 
 

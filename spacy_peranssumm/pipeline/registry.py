@@ -45,8 +45,9 @@ def make_spans(
     from .assets import CarriedTagger
     from .components import Spans
 
-    carried = CarriedTagger(tagger, examples, _defined(labels) or ())
-    return Spans(name, task, _shared(nlp, model), carried, _defined(labels), escalate_below)
+    defined = _defined(labels)
+    carried = CarriedTagger(tagger, examples, defined or ())
+    return Spans(name, task, _shared(nlp, model), carried, defined, escalate_below)
 
 
 @Language.factory(
@@ -83,12 +84,11 @@ def make_span_task(
     from .assets import CarriedBank
     from .tasks import SpanTask
 
+    defined = _defined(labels)
     return SpanTask(
-        bank=CarriedBank(
-            examples, _embedder(embedder, query_prompt), _defined(labels) or (), query
-        ),
+        bank=CarriedBank(examples, _embedder(embedder, query_prompt), defined or (), query),
         k=k,
-        labels=_defined(labels),
+        labels=defined,
         template=template,
         reply_mode=reply_mode,
         alignment=alignment,
@@ -110,10 +110,11 @@ def make_summary_task(
     from .assets import CarriedBank
     from .tasks import SummaryTask
 
+    defined = _defined(labels)
     return SummaryTask(
-        bank=CarriedBank(examples, _embedder(embedder, query_prompt), _defined(labels) or ()),
+        bank=CarriedBank(examples, _embedder(embedder, query_prompt), defined or ()),
         k=k,
-        labels=_defined(labels),
+        labels=defined,
         template=template,
         guidelines=guidelines,
         check=check,

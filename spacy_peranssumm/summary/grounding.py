@@ -40,21 +40,25 @@ class Verdict:
 _Judged = tuple[Verdict, list[Point]]
 
 
-class Grounder:
-    """Picklable and thread-safe. Models are loaded when a sentence first needs them."""
+@dataclass(frozen=True)
+class Review:
+    """A checked text. Checking is the slow part, so a repair starts from its verdicts."""
 
-    def __init__(self, entailment_model: str | None = ENTAILMENT_MODEL) -> None:
-        self._contradictions = Contradictions(entailment_model) if entailment_model else None
+    text: str
+    label: str
+    evidence: Evidence
+    judged: list[_Judged]
 
-    def check(self, text: str, thread: Thread, label: str) -> list[Verdict]:
-        """One verdict for each sentence of `text`, against the spans of `label`."""
-        return [verdict for verdict, _ in self._judge(text, Evidence(thread, label))]
+    @property
+    def faults(self) -> list[tuple[str, str]]:
+        """Each unsupported sentence, with the reason."""
+        return [(self.text[v.start : v.end], v.reason) for v, _ in self.judged if not v.supported]
 
-    def repair(self, text: str, thread: Thread, label: str) -> tuple[Summary, int]:
+    def repaired(self) -> tuple[Summary, int]:
         """The summary with quotations in place of its unsupported sentences, and their count."""
-        evidence = Evidence(thread, label)
-        judged = self._judge(text, evidence)
-        replaced = sum(not verdict.supported for verdict, _ in judged)
+        text, label, evidence, judged = self.text, self.label, self.evidence, self.judged
+        thread = evidence.thread
+        replaced = len(self.faults)
         if label not in thread.labels():
             return Summary(""), replaced
         if replaced == len(judged):
@@ -76,7 +80,22 @@ class Grounder:
                     del unquoted[point]
         return join_sentences(sentences), replaced
 
-    def _judge(self, text: str, evidence: Evidence) -> list[_Judged]:
+
+class Grounder:
+    """Picklable and thread-safe. Models are loaded when a sentence first needs them."""
+
+    def __init__(self, entailment_model: str | None = ENTAILMENT_MODEL) -> None:
+        self._contradictions = Contradictions(entailment_model) if entailment_model else None
+
+    def check(self, text: str, thread: Thread, label: str) -> list[Verdict]:
+        """One verdict for each sentence of `text`, against the spans of `label`."""
+        return [verdict for verdict, _ in self.review(text, thread, label).judged]
+
+    def repair(self, text: str, thread: Thread, label: str) -> tuple[Summary, int]:
+        return self.review(text, thread, label).repaired()
+
+    def review(self, text: str, thread: Thread, label: str) -> Review:
+        evidence = Evidence(thread, label)
         judged = []
         for start, end in _sentences(text):
             cited, reason = _examine(text[start:end], evidence)
@@ -88,7 +107,7 @@ class Grounder:
             for at in compress(passed, self._contradictions.among(claims)):
                 verdict, cited = judged[at]
                 judged[at] = replace(verdict, supported=False, reason=_CONTRADICTED), cited
-        return judged
+        return Review(text, label, evidence, judged)
 
 
 def _sentences(text: str) -> list[tuple[int, int]]:

@@ -72,7 +72,7 @@ def _by_gain(points: list[Point], question: str, said: set[tuple[str, bool]]) ->
         )
         gain *= point.confidence / (_length(point.text) + 2) ** _LENGTH_POWER
         # "I think." is no central point, however many people write it.
-        backing = len(point.answers) if point.stems - REPORTING_STEMS else 0
+        backing = 0 if point.stems <= REPORTING_STEMS else len(point.answers)
         return -backing, -gain, index
 
     heap = sorted(map(rank, range(len(points))))
