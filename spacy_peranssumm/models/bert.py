@@ -5,7 +5,7 @@ trained. So the graph is put together here from the hub's weights and ours.
 """
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ _LAYER_PARTS = {
     "narrow": ["output.dense"],
     "norm2": ["output.LayerNorm"],
 }
-HEADS = 12
 _POSITIONS = 160
 # Seven bits, since sums of 8-bit products overflow on processors without VNNI.
 _LARGEST = 63
@@ -54,6 +53,12 @@ def read_checkpoint(path: Path, layers: int) -> Iterator[tuple[str, np.ndarray]]
 
 def layer_count(weights: Weights) -> int:
     return sum(name.endswith("/qkv") for name in weights)
+
+
+def head_count(weights: Mapping[str, Any], layer: int) -> int:
+    """A head is 32 wide in MiniLM, and 64 in the larger models."""
+    inner, width = weights[f"{layer}/mix"].shape[::-1]
+    return inner // (32 if width < 768 else 64)
 
 
 def quantized(name: str, array: np.ndarray, damping: np.ndarray | None = None) -> Weights:
@@ -99,7 +104,7 @@ def build_graph(weights: Weights) -> bytes:
     for layer in range(layer_count(weights)):
         parts = [f"{layer}/{part}" for part in ("query", "key", "value")]
         nodes.append(helper.make_node("Split", [dense(f"{layer}/qkv", x)], parts, axis=-1))
-        read = fused("MultiHeadAttention", *parts, num_heads=HEADS)
+        read = fused("MultiHeadAttention", *parts, num_heads=head_count(weights, layer))
         x = norm(f"{layer}/norm1", dense(f"{layer}/mix", read), x)
         wide = fused("Gelu", dense(f"{layer}/widen", x))
         x = norm(f"{layer}/norm2", dense(f"{layer}/narrow", wide), x)

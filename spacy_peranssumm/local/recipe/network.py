@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ...models.bert import HEADS, MATRICES, Weights, layer_count
+from ...models.bert import MATRICES, Weights, head_count, layer_count
 from ...models.onnx_encoder import pack_windows
 from ..segments import split_segments
 from .lessons import GOES_ON, LABELS, MENTION, STANCE, Lesson
@@ -82,7 +82,7 @@ class Network(torch.nn.Module):
         hidden = torch.where(mask, 0.0, -1e4).bfloat16()[:, None, None]
         x = drop(norm("norm", weights["words"][ids] + weights["positions"][:length]))
         for layer in range(self.layers):
-            split = dense(f"{layer}/qkv", x).view(batch, length, 3, HEADS, -1)
+            split = dense(f"{layer}/qkv", x).view(batch, length, 3, head_count(weights, layer), -1)
             query, key, value = split.permute(2, 0, 3, 1, 4)
             scores = query * query.shape[-1] ** -0.5 @ key.mT + hidden
             read = (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
