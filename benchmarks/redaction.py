@@ -17,8 +17,8 @@ import phonenumbers
 from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
 from spacy_peranssumm.formats.reading import ReadOptions, read_threads
-from spacy_peranssumm.formats.records import Account, all_good
-from spacy_peranssumm.redaction import redacted
+from spacy_peranssumm.formats.records import all_good
+from spacy_peranssumm.formats.redaction import redacted
 from spacy_peranssumm.threads import Thread
 
 ENGLISH_SPEAKING = ("US", "CA", "GB", "IE", "AU", "NZ", "IN", "ZA", "NG", "PH", "SG", "KE")
@@ -46,13 +46,13 @@ def planted() -> Iterator[tuple[str, str]]:
             yield f"phone, national form, {where}", at_home
 
 
+def answers_of(export: str, *, redact: bool) -> list[str]:
+    threads = all_good(read_threads(export, ReadOptions(redact=redact), tell=print))
+    return [answer for thread in threads for answer in thread.answers]
+
+
 def main() -> None:
-    account = Account(print)
-    threads = list(all_good(read_threads(sys.argv[1], ReadOptions(redact=True), account=account)))
-    answers = [answer for thread in threads for answer in thread.answers]
-    masked = [
-        answer for thread in all_good(redacted(threads, account)) for answer in thread.answers
-    ]
+    answers, masked = answers_of(sys.argv[1], redact=False), answers_of(sys.argv[1], redact=True)
     greeted = [name for answer in masked for name in GREETED.findall(answer)]
     total, found = Counter(greeted=len(greeted)), Counter(greeted=greeted.count("[name]"))
     for (kind, form), answer in zip(planted(), cycle(answers)):

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, PerAnsSummError, SetupError, ThreadError
 
 if TYPE_CHECKING:
-    from .api import annotate, read_threads, score, write_threads
-    from .findings import count_findings
+    from .api import annotate, count_findings, read_threads, score, write_threads
     from .pipeline.display import render
     from .pipeline.docs import doc_to_thread, make_doc
     from .pipeline.folders import load
@@ -36,8 +35,7 @@ __all__ = [
 ]
 
 _NAMES_IN = {
-    ".api": ("annotate", "read_threads", "score", "write_threads"),
-    ".findings": ("count_findings",),
+    ".api": ("annotate", "count_findings", "read_threads", "score", "write_threads"),
     ".pipeline.display": ("render",),
     ".pipeline.docs": ("doc_to_thread", "make_doc"),
     ".pipeline.folders": ("load",),

@@ -63,6 +63,15 @@ class Output:
             raise InputError(f"{self.path} is a folder; name a file to write.")
         self._check_access()
         self._check_replaceable(self._target, self.path, self._recorded(self._file_record))
+        self.check_outside()
+
+    def check_outside(self) -> None:
+        """An output in an input folder would be read as part of the input on the next run."""
+        for name in map(str, self.inputs):
+            if os.path.isdir(name) and Path(name).resolve() in self._target.parents:  # noqa: PTH112
+                raise InputError(
+                    f"{self.path} lies in the input folder {name}; write it elsewhere."
+                )
 
     def check_folder(self) -> None:
         """Refuse now what `folder` would refuse, before any work is spent."""

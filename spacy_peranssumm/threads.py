@@ -22,7 +22,16 @@ _EXPORT_FIELDS = ("answer_ids", "answer_fields", "question_fields", "left_out")
 
 @dataclass(frozen=True)
 class Span:
-    """`answers[answer][start:end] == text`, in code points."""
+    """A passage of an answer with its label, so that `answers[answer][start:end] == text`.
+
+    Args:
+        answer: The answer's index in its thread.
+        start: Where the passage begins in the answer, in code points.
+        end: Where it ends.
+        label: A perspective such as "SUGGESTION", or a label of your own.
+        text: The passage.
+        extra: Any further fields, such as the tagger's "score".
+    """
 
     answer: int
     start: int
@@ -39,7 +48,14 @@ class Span:
 class Mention:
     """A phrase that names a remedy, cause or other thing on which the writer takes a position.
 
-    `item` is the thing's plain name. `stances` is empty where the model is unsure.
+    Args:
+        answer: The answer's index in its thread.
+        start: Where the phrase begins in the answer, in code points.
+        end: Where it ends.
+        text: The phrase.
+        item: The thing's plain name.
+        stances: Such as "advised" or "failed". Empty where the model is unsure.
+        extra: Any further fields, such as the tagger's "score".
     """
 
     answer: int
@@ -75,9 +91,22 @@ class Summary:
 
 @dataclass(frozen=True)
 class Thread:
-    """`spans` and `mentions` are None when nothing looked for them, and empty when none was found.
+    """A question with its answers, and whatever has been found in them.
 
-    `authors` runs beside `answers`. It and `asker` hold pseudonyms, None where unknown.
+    Args:
+        answers: The replies' texts.
+        id: The thread's name in its forum.
+        question: The title of the opening post.
+        context: The text of the opening post.
+        spans: None if nothing has looked for them, and empty if none was found.
+        summaries: The summary of each label that has a span.
+        citations: For each summary, its parts and the spans behind them.
+        error: Why annotating failed.
+        annotation_counts: How often events such as "dropped_quotes" happened on the way.
+        extra: Any further fields, which are carried through.
+        asker: The pseudonym of whoever asked.
+        authors: The pseudonym of each answer's writer, None where unknown.
+        mentions: None if nothing has looked for them, and empty if none was found.
     """
 
     answers: list[str]

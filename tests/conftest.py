@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from spacy_peranssumm.telemetry import switch_off_telemetry
+from spacy_peranssumm.dependencies import switch_off_telemetry
 
 # Some tests import a library themselves, before the package has had its say.
 switch_off_telemetry()

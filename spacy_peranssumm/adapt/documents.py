@@ -13,8 +13,8 @@ from ..formats.reading import source_entries, thread_from_record
 from ..formats.records import BadRecord, Value, all_good
 from ..formats.shared_task import is_submission
 from ..formats.source import open_source
+from ..labels import spelled_alike
 from ..retrieval.copies import Wording, same_thread
-from ..spelling import spelled_alike
 from ..threads import Record, Thread
 from .pairs import pair_from_record
 

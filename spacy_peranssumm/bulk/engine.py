@@ -8,7 +8,7 @@ from typing import Protocol
 from ..annotator import Annotator, PipelineOptions
 from ..errors import PerAnsSummError, ThreadError, thread_cause
 from ..llm.messages import Usage
-from ..metrics.settings import TRAINING_THREADS
+from ..metrics import TRAINING_THREADS
 from ..threads import Thread
 
 _CHUNK_THREADS = 64

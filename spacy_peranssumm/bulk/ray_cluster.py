@@ -10,8 +10,8 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
+from ..dependencies import switch_off_telemetry
 from ..errors import SetupError
-from ..telemetry import switch_off_telemetry
 
 LOCAL = "local"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

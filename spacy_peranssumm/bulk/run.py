@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..formats.writing import Format, write_threads
-from ..metrics.settings import TRAINING_THREADS
+from ..metrics import TRAINING_THREADS
 from ..outputs import Output, digest
 from ..threads import Thread
 from .engine import Engine

@@ -18,19 +18,19 @@ from ..bulk.batches import batch_engine, for_estimate
 from ..bulk.engine import Engine, LocalEngine
 from ..bulk.ledger import encode
 from ..bulk.run import Run
+from ..dependencies import require
 from ..errors import InputError, SetupError
-from ..extras import require
 from ..formats.records import BadRecord, ReadOptions
 from ..formats.writing import Format, format_for
 from ..llm.messages import BatchesWaiting
 from ..outputs import NO_ROOM, Output
 from ..resources import usable_cores
+from ..text.words import counted
 from ..threads import Thread
 from .console import (
     Monitor,
     Prices,
     closing_counts,
-    counted,
     drop_unwritten,
     say,
     thread_view,
@@ -111,14 +111,14 @@ def command(
     ] = None,
 ) -> None:
     """Mark the perspectives in threads and summarize each one."""
-    from ..thread_files import check_masked, check_outside, write_output
+    from ..api import write_threads
 
     if (input_price is None) != (output_price is None):
         raise SetupError("A cost needs both --input-price and --output-price; give the other too.")
     if view and (output or to):
         raise SetupError("--view shows results and saves none; leave out either it or -o and --to.")
     if reading.redact and examples and pipeline != "local":
-        check_masked(examples)  # Its text goes to the server too.
+        _check_masked(examples)
     job = _Job(
         inputs,
         reading,
@@ -143,10 +143,10 @@ def command(
     if batch is not None and (place.is_stream or ray or workers not in (None, 1)):
         raise SetupError("--batch needs a file, named with -o, and takes no --workers or --ray.")
     if not place.is_stream:
-        check_outside(place.path, inputs)
-        check_outside(Path(batch, "requests") if batch else "-", inputs)
+        if batch:
+            Output(Path(batch, "requests"), inputs=inputs).check_outside()
         format = to or format_for(place.path)
-        run = Run(place, format, pipeline=pipeline, restart=restart, write=write_output)
+        run = Run(place, format, pipeline=pipeline, restart=restart, write=write_threads)
         afresh = " and ".join(["--restart"] * restart + ["--force"] * force)
         status = job.estimate(run) if dry_run else job.into_file(run, afresh)
     elif to not in (None, Format.THREADS):
@@ -253,7 +253,7 @@ class _Job:
         return int(monitor.bad_records > 0)
 
     def _threads(self, monitor: Monitor) -> Iterator[Thread]:
-        from ..thread_files import read_input
+        from ..api import read_input
 
         items = read_input(self.inputs, self.reading, say)
         return _usable(items, ", ".join(self.inputs), monitor.bad_record)
@@ -277,7 +277,7 @@ class _Job:
                 yield engine
 
     def _count(self) -> int | None:
-        from ..thread_files import read_input
+        from ..api import read_input
 
         # A pipe can be read only once. Problems are reported by the reading that does the work.
         if all(path.is_file() or path.is_dir() for path in map(Path, self.inputs)):
@@ -299,6 +299,22 @@ class _Job:
                 written = os.fstat(sys.stdout.fileno())
                 if stat.S_ISREG(read.st_mode) and os.path.samestat(read, written):
                     raise InputError(f"{name}: standard output leads into the input; use -o FILE.")
+
+
+def _check_masked(bank: Path) -> None:
+    """Examples go to the server as they are, so with --redact they must be masked already."""
+    from ..api import read_input
+
+    def texts(redact: bool) -> list[object]:
+        items = read_input(bank, ReadOptions(redact=redact))
+        threads = (item for item in items if isinstance(item, Thread))
+        return [(t.question, t.context, t.answers, t.summaries) for t in threads]
+
+    if texts(redact=True) != texts(redact=False):
+        raise InputError(
+            f"{bank} holds details that --redact masks, and examples are sent as they are; "
+            "make a masked copy with `peranssumm convert --redact`, and give that."
+        )
 
 
 def _drawn(thread: Thread, console: Console) -> bytes:

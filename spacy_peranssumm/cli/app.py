@@ -10,9 +10,9 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from ..dependencies import switch_off_telemetry
 from ..errors import PerAnsSummError
 from ..outputs import NO_ROOM
-from ..telemetry import switch_off_telemetry
 from .console import drop_unwritten
 
 # Each command is the module of its name, which imports its heavy parts only when it runs.

@@ -28,6 +28,7 @@ from ..bulk.run import Tally
 from ..labels import PERSPECTIVES
 from ..llm.chat import Chat
 from ..llm.messages import Usage
+from ..text.words import counted
 from ..threads import Span, Thread
 
 # The 16 standard colours follow the terminal's theme, so they suit dark and light backgrounds.
@@ -195,10 +196,6 @@ def usage_text(usage: Usage, prices: Prices | None) -> str:
         cost = usage.prompt_tokens * prices.prompt + usage.completion_tokens * prices.completion
         parts.append(f"cost {cost / 1e6:,.4f}")
     return ", ".join(parts)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def counts_text(counts: Mapping[str, int]) -> str:

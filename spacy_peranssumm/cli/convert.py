@@ -13,8 +13,9 @@ from ..errors import InputError
 from ..formats.records import BadRecord, ReadOptions
 from ..formats.writing import Format, format_for
 from ..outputs import Output
+from ..text.words import counted
 from ..threads import Thread
-from .console import counted, say
+from .console import say
 from .options import Force, Inputs, with_flags
 
 _LABELS_ONLY = (Format.SUBMISSION, Format.CSV, Format.XLSX)
@@ -42,14 +43,13 @@ def command(
     force: Force = False,
 ) -> None:
     """Convert a forum export to threads, or threads to another format."""
+    from ..api import read_input, write_threads
     from ..formats.label_studio import labelling_config, offered_labels
-    from ..thread_files import check_outside, read_input, write_output
 
     named = format_for(output)  # Also refuses a name that would lie about the content.
     format = to or named
     if output == "-" and format in _BINARY and sys.stdout.isatty():
         raise InputError(f"{format} is not text; name a file with -o.")
-    check_outside(output, inputs)
     config = label_config and Output(label_config, "convert", inputs, force)
     if config:
         config.check()
@@ -57,7 +57,7 @@ def command(
             raise InputError(f"{output} cannot be the output and the config; name another file.")
     seen = _Seen()
     threads = seen.usable(read_input(inputs, reading, say), ", ".join(inputs), format)
-    write_output(threads, Output(output, "convert", inputs, force), format)
+    write_threads(threads, Output(output, "convert", inputs, force), format)
     if config:
         with config.file() as draft:
             text = labelling_config(

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from ..bulk.state import StateFolder
 from ..errors import InputError, SetupError
 from ..formats.records import all_good
-from ..metrics.settings import METRICS, QUICK, MetricModels, chosen_metrics
+from ..metrics import METRICS, QUICK, MetricModels, chosen_metrics
 from ..outputs import Output
 from .console import with_bar
 from .options import Force
@@ -88,12 +88,12 @@ class _Evaluation:
     """One run, or two to compare. Every file is checked before a slow metric starts."""
 
     def __init__(self, runs: Sequence[Path], gold: Path, *, allow_overlap: bool) -> None:
-        from ..formats.scored import read_scored
+        from ..api import read_to_score
         from ..metrics.pairing import pair_threads
 
         self._allow_overlap = allow_overlap
-        self._gold = read_scored(gold)
-        self._runs = [read_scored(path) for path in runs]
+        self._gold = read_to_score(gold)
+        self._runs = [read_to_score(path) for path in runs]
         self._pairings: list[tuple[Path, Pairing]] = []
         for path, run in zip(runs, self._runs, strict=True):
             try:

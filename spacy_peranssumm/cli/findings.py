@@ -17,8 +17,9 @@ from typer import Option
 from ..errors import InputError
 from ..formats.records import BadRecord, ReadOptions
 from ..outputs import Output
+from ..text.words import counted
 from ..threads import Record, Thread
-from .console import counted, inert, say, say_usage
+from .console import inert, say, say_usage
 from .options import About, ChatOptions, Force, Inputs, Least, Terms, with_flags
 
 if TYPE_CHECKING:
@@ -72,10 +73,10 @@ def command(
     force: Force = False,
 ) -> None:
     """Count what a forum recommends, what worked, and where people disagree."""
+    from ..api import read_input, write_threads
     from ..findings import Findings
     from ..findings.stances import judge_locally
     from ..findings.terms import read_terms
-    from ..thread_files import read_input, write_output
 
     out, saved = _outputs(output, save_threads, inputs, terms, force)
     chat = judge = None
@@ -93,7 +94,7 @@ def command(
     )
     threads = _counted(findings, read_input(inputs, reading, say), inputs)
     if saved:
-        write_output(threads, saved)
+        write_threads(threads, saved)
     for _ in threads:
         pass
     _say_matches(findings)
@@ -115,7 +116,6 @@ def _outputs(
 ) -> list[Output | None]:
     """Both are checked before any work is spent."""
     from ..formats.writing import Format, format_for
-    from ..thread_files import check_outside
 
     outputs = [
         Output(p, "findings", [*inputs, terms], force) if p else None for p in (output, threads)
@@ -127,7 +127,6 @@ def _outputs(
     if threads and Path(threads).resolve() == Path(output or "-").resolve():
         raise InputError(f"{threads} cannot hold the findings and the threads; name another file.")
     for place in filter(None, outputs):
-        check_outside(place.path, inputs)
         place.check()
     return outputs
 

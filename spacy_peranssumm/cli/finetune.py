@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..extras import require
+from ..dependencies import require
 from .console import say
 from .options import Force
 

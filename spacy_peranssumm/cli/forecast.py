@@ -15,7 +15,7 @@ from ..adapt.forecast.settings import (
     Thresholds,
     chosen_metrics,
 )
-from ..metrics.settings import MetricModels
+from ..metrics import MetricModels
 from ..outputs import Output
 from .console import inert, say, say_usage
 from .options import ChatOptions, Force, with_flags

@@ -9,7 +9,8 @@ from typer import Argument, Option
 from ..errors import InputError, SetupError, ThreadError
 from ..llm import Chat
 from ..outputs import Output
-from .console import counted, inert, say, say_usage, with_bar
+from ..text.words import counted
+from .console import inert, say, say_usage, with_bar
 from .options import ChatOptions, Force, with_flags
 
 if TYPE_CHECKING:

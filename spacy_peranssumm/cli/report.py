@@ -12,8 +12,9 @@ from typer import Argument, Option
 from ..errors import InputError, SetupError
 from ..formats.records import BadRecord, ReadOptions, all_good
 from ..outputs import Output
+from ..text.words import counted
 from ..threads import Thread
-from .console import counted, say
+from .console import say
 from .options import About, Force, Least, Redact, Terms
 
 if TYPE_CHECKING:
@@ -48,21 +49,20 @@ def command(
     force: Force = False,
 ) -> None:
     """Write the findings and their threads as one offline HTML page."""
+    from ..api import read_input
     from ..findings import Findings
     from ..findings.terms import read_terms
+    from ..labels import spelled_alike
     from ..report.page import check_report, write_report
-    from ..spelling import spelled_alike
-    from ..thread_files import check_outside, read_input
 
     if not findings and (about or terms):
         raise InputError("--about and --terms are for the findings; leave out --no-findings.")
     page = Output(output, "report", [annotated, gold, terms], force)
-    check_outside(output, [annotated])
     page.check()
     reading = ReadOptions(redact=redact)
     labelled = spelled_alike(all_good(read_input(gold, reading))) if gold else None
     unreadable: list[BadRecord] = []
-    items = islice(read_input(annotated, reading, say if redact else None), first)
+    items = islice(read_input(annotated, reading, say if redact else lambda line: None), first)
     counter = None
     if findings:
         # Counting may run a model for minutes, so a file that will be refused is refused first.

@@ -13,8 +13,9 @@ from typer import Option
 from ..errors import InputError
 from ..formats.records import BadRecord, ReadOptions
 from ..outputs import Output
+from ..text.words import counted
 from ..threads import Thread
-from .console import counted, say
+from .console import say
 from .options import Force, Inputs, with_flags
 
 
@@ -47,16 +48,15 @@ def command(
     force: Force = False,
 ) -> None:
     """Draw threads for a person to code, to check the labels on your own corpus."""
+    from ..api import read_input, write_threads
     from ..findings.sample import draw
     from ..formats.label_studio import label_studio_task, labelling_config, offered_labels
     from ..formats.writing import Format, format_for
-    from ..thread_files import check_outside, read_input, write_output
 
     if format_for(output) in (Format.CSV, Format.XLSX):
         raise InputError(f"{output}: a sample is not written as a table; name a .jsonl file.")
     if label_config and label_config.resolve() == Path(output).resolve():
         raise InputError(f"{output} cannot be the output and the config; name another file.")
-    check_outside(output, inputs)
     out = Output(output, "sample", inputs, force)
     config = Output(label_config, "sample", inputs, force) if label_config else None
     for place in filter(None, [out, config]):
@@ -74,7 +74,7 @@ def command(
             tasks = [label_studio_task(thread, stances=True) for thread in threads]
             draft.write_text(json.dumps(tasks, indent=1) + "\n", encoding="ascii")
     else:
-        write_output(threads, out)
+        write_threads(threads, out)
     if config:
         labels = offered_labels(drawn.labels)
         with config.file() as draft:

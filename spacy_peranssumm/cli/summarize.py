@@ -15,8 +15,9 @@ from ..formats.writing import Format, format_for
 from ..labels import PERSPECTIVES
 from ..llm.guidelines import guidelines_for, read_guidelines
 from ..outputs import Output
+from ..text.words import counted
 from ..threads import Record, Thread
-from .console import counted, counts_text, say, say_usage, with_bar
+from .console import counts_text, say, say_usage, with_bar
 from .options import ChatOptions, Force, Guidelines, with_flags
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def command(
     """Summarize documents: plainly, by guidelines, by examples or with a tuned model."""
     from ..adapt.documents import read_documents
     from ..adapt.summarizer import Summarizer
-    from ..thread_files import write_output
+    from ..api import write_threads
 
     chat = llm.chat()
     place = Output(output, "summarize", inputs=[docs, guidelines, examples], force=force)
@@ -76,7 +77,7 @@ def command(
         with_bar(summarizer.summarize_all(items), len(items), "Summarizing"), noun, counts
     )
     if threads:
-        write_output(map(Thread.from_record, records), place)
+        write_threads(map(Thread.from_record, records), place)
     else:
         with place.file() as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)

@@ -10,8 +10,9 @@ import typer
 
 from ..errors import InputError, SetupError
 from ..outputs import Output
+from ..text.words import counted
 from ..threads import Thread
-from .console import counted, inert, say
+from .console import inert, say
 from .options import Force
 
 if TYPE_CHECKING:
@@ -88,12 +89,12 @@ def command(
 def _train(
     source: str, output: Output, labels: Sequence[str], tuning: "FineTuning | None"
 ) -> "ScoreSheet":
+    from ..api import read_input
     from ..formats.records import ReadOptions, all_good
+    from ..labels import spelled_alike
     from ..local import training
     from ..local.training_set import TrainingSet
     from ..pipeline.folders import save_local_pipeline
-    from ..spelling import spelled_alike
-    from ..thread_files import read_input
 
     output.check_folder()
     threads = spelled_alike(all_good(read_input(source, ReadOptions())), labels)

@@ -1,6 +1,6 @@
 """What a forum recommends, how many people say so, what worked, and where they disagree."""
 
-from .corpus import Findings, Rows, count_findings
+from .corpus import Findings, Rows
 from .coverage import Coverage
 
-__all__ = ["Coverage", "Findings", "Rows", "count_findings"]
+__all__ = ["Coverage", "Findings", "Rows"]

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError
-from ..formats.reading import threads_from
 from ..formats.records import BadRecord
 from ..text.items import item_name
 from ..threads import Record, Thread, answer_id, left_out
@@ -163,34 +161,6 @@ class Rows(list[Record]):
             findings.coverage,
             findings.matches,
         )
-
-
-def count_findings(
-    threads: Any,
-    *,
-    least: int = 2,
-    about: str | None = None,
-    where: Mapping[str, object] | None = None,
-    by: str | None = None,
-    terms: Mapping[str, Iterable[str]] | None = None,
-) -> Rows:
-    """One row for each thing on which the answers take a position, ranked by people.
-
-    The result is a list of dicts, which `pandas.DataFrame` takes. Its `notes` give the denominator.
-
-    Args:
-        threads: One `Thread` or many, records, a DataFrame or a path. Annotated or not.
-        least: Leave out items that fewer answers name.
-        about: Count only the threads on this topic. The result's `matches` lists them.
-        where: Count only the answers with these values, as in `{"year": [2023, 2024]}`.
-        by: Give an item one row for each value of this field, or for each "year" or "month".
-        terms: Your own names, each with the wordings that it stands for.
-    """
-    findings = Findings(least=least, about=about, where=where or {}, by=by, terms=terms or {})
-    findings.add(threads_from([threads] if isinstance(threads, Thread) else threads))
-    if findings.coverage.unreadable_records and not findings.coverage.threads:
-        raise InputError("no record is a readable thread; give threads or a forum export.")
-    return Rows(findings)
 
 
 def _author(thread: Thread, answer: int) -> str | None:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ..text.words import counted
+
 CAUTION = "Counts of forum posts are not evidence that a treatment works or is safe."
 
 _WHY_MISSING = {"notices": "by a bot or moderator", "no_text": "with no text"}
@@ -92,7 +94,3 @@ class Coverage:
         if unsigned := self._unsigned.total():
             unit += f" Answers with no author ({unsigned:,}) count as a person each."
         return unit
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
+from ..text.words import counted
 from .corpus import Findings
-from .coverage import CAUTION, counted
+from .coverage import CAUTION
 from .stances import LOCAL_JUDGE, shipped_tagger
 from .tally import CONTESTED_SHARE
 

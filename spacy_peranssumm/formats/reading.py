@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..spelling import spelled_alike
+from ..labels import spelled_alike
 from ..threads import Record, Thread, left_out
 from .exports import Exports
 from .json_records import json_values
@@ -42,7 +42,7 @@ def read_threads(
     path: str | Path | Sequence[str | Path],
     options: ReadOptions = _NO_FLAGS,
     *,
-    account: Account | None = None,
+    tell: Callable[[str], None] = lambda line: None,
     docbin: Callable[[Source], Items] | None = None,
 ) -> Items:
     """Stream threads, and a `BadRecord` for each record that is unusable.
@@ -50,8 +50,8 @@ def read_threads(
     Args:
         path: A file, folder or zip archive, or several, whose posts and replies are joined.
             `-` is standard input.
-        options: Column names and the like, for files that do not explain themselves.
-        account: Is told how each export was read, and what was left out.
+        options: Column names for files that do not explain themselves, and whether to redact.
+        tell: Gets lines that say how each export was read and, at the end, what was left out.
         docbin: Reads a DocBin, which takes spaCy.
 
     Raises:
@@ -63,7 +63,7 @@ def read_threads(
         for path in paths
         for s in sources(path, options.encoding)
     )
-    return _threads(files, options, account or Account(), set(map(str, paths)))
+    return _threads(files, options, Account(tell), set(map(str, paths)))
 
 
 def load_threads(path: str | Path, labels: Iterable[str] = ()) -> list[Thread]:
@@ -71,15 +71,8 @@ def load_threads(path: str | Path, labels: Iterable[str] = ()) -> list[Thread]:
     return spelled_alike(all_good(read_threads(path)), labels)
 
 
-def threads_from(source: Any, options: ReadOptions = _NO_FLAGS) -> Items:
-    """The threads of a path, a DataFrame, or records: Threads, dicts, pandas rows or strings."""
-    if isinstance(source, str | Path):
-        return read_threads(source, options)
-    if hasattr(source, "iterrows"):
-        source = source.to_dict("records")
-    elif hasattr(source, "to_pylist"):
-        source = source.to_pylist()
-    records = [source] if hasattr(source, "keys") or isinstance(source, Thread) else source
+def threads_from(records: Iterable[object], options: ReadOptions = _NO_FLAGS) -> Items:
+    """The threads of records in memory: Threads, dicts, pandas rows or strings."""
     entries = (
         r if isinstance(r, Thread) else Value(f"record {number}", _python_record(r))
         for number, r in enumerate(records, 1)
@@ -121,12 +114,19 @@ def _threads(
     """Whole threads pass straight through. Those made of an export's records follow."""
     with closing(Exports(options, account)) as exports:
         whole = (_file(name, entries, options, exports) for name, entries in files)
-        for item in chain(chain.from_iterable(whole), exports.threads(named)):
+        items: Items = chain(chain.from_iterable(whole), exports.threads(named))
+        if options.redact:
+            from .redaction import redacted
+
+            items = redacted(items, account, options.site)
+        for item in items:
             if isinstance(item, Thread):
                 account.left_out += left_out(item)
                 unplaced = item.annotation_counts.get("unplaced_spans", 0)
                 account.counts["Gold spans that are in no answer, and so left out"] += unplaced
             yield item
+    for notice in account.notices():
+        account.tell(notice)
 
 
 def _file(name: str, entries: Iterator[Any], options: ReadOptions, exports: Exports) -> Items:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import InputError
-from ..spelling import Spelling
+from ..labels import Spelling
 from ..threads import Record, Thread
 from . import shared_task
 from .reading import source_entries, thread_from_record

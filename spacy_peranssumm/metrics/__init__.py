@@ -1,5 +1,34 @@
-"""The shared task's metrics and ours, as functions over strings and offsets."""
+"""The shared task's metrics and ours. Here are their names and models; importing this is light."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-EVALUATE_MODULE = str(Path(__file__).parent / "hf_evaluate.py")
+from ..errors import SetupError
+from ..models.hub import ENTAILMENT_MODEL
+
+EVALUATE_MODULE = str(Path(__file__).with_name("hf_evaluate.py"))
+QUICK = ("spans", "offsets", "kappa", "mentions", "rouge", "bleu")
+METRICS = (*QUICK, "meteor", "bertscore", "alignscore", "summac", "faithfulness")
+# In `annotation_counts`, marks the result for a thread that the pipeline's tagger has learnt from.
+TRAINING_THREADS = "training_threads"
+
+
+@dataclass(frozen=True)
+class MetricModels:
+    """Hub names or paths. All but `faithfulness` must be copies of the default."""
+
+    bertscore: str = "FacebookAI/roberta-large"
+    alignscore: str = "yzha/AlignScore"
+    alignscore_encoder: str = "FacebookAI/roberta-base"
+    summac: str = "tals/albert-xlarge-vitaminc-mnli"
+    faithfulness: str = ENTAILMENT_MODEL
+
+
+def chosen_metrics(names: str | Iterable[str]) -> list[str]:
+    """From "rouge,bleu", a list of names, or "all"."""
+    given = names.split(",") if isinstance(names, str) else names
+    asked = {name.strip().lower() for name in given} - {""}
+    if unknown := sorted(asked - {*METRICS, "all"}) if asked else [""]:
+        raise SetupError(f"there is no metric {unknown[0]!r}; choose {', '.join(METRICS)} or all.")
+    return [name for name in METRICS if asked & {name, "all"}]

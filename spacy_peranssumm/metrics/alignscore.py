@@ -17,8 +17,8 @@ from ..models.pretrained import (
     require_architecture,
     require_models,
 )
-from .punkt import punkt_sentences
-from .settings import MetricModels
+from . import MetricModels
+from .overlap import punkt_sentences
 
 CHECKPOINT = MetricModels.alignscore
 ENCODER = MetricModels.alignscore_encoder

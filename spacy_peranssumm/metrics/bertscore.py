@@ -11,7 +11,7 @@ from ..models.pretrained import (
     require_architecture,
     require_models,
 )
-from .settings import MetricModels
+from . import MetricModels
 
 MODEL = MetricModels.bertscore
 _MAX_TOKENS = 512

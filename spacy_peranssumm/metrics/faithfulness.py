@@ -6,7 +6,7 @@ from statistics import fmean
 
 from ..summary.grounding import Grounder
 from ..threads import Span, Thread
-from .settings import MetricModels
+from . import MetricModels
 
 MODEL = MetricModels.faithfulness
 # A lead-in, such as "3 answers mention salt:", is about the source, which cannot entail it.

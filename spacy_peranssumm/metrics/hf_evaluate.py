@@ -12,8 +12,8 @@ import datasets
 import evaluate
 
 from spacy_peranssumm.formats.scored import ScoredThread
+from spacy_peranssumm.metrics import QUICK, MetricModels
 from spacy_peranssumm.metrics.scoring import score
-from spacy_peranssumm.metrics.settings import QUICK, MetricModels
 
 _INPUTS = """
 Args:

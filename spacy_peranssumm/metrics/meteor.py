@@ -7,7 +7,7 @@ from nltk.tokenize import word_tokenize
 from nltk.translate.meteor_score import single_meteor_score
 
 from ..errors import SetupError
-from .punkt import punkt_sentences
+from .overlap import punkt_sentences
 
 
 def meteor(predictions: Sequence[str], references: Sequence[str]) -> list[float]:

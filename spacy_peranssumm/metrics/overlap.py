@@ -1,18 +1,24 @@
-"""ROUGE and BLEU with the official scorer's settings. Neither needs a download."""
+"""ROUGE and BLEU, on sentences that are split as the official scorer splits them."""
 
+import gzip
+import json
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 from nltk.stem.porter import PorterStemmer
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenize import tokenize
 from sacrebleu.metrics import BLEU
 
-from .punkt import punkt_sentences
 from .tally import Values, ratio
 
 ROUGE_KEYS = {"ROUGE1": "rouge1", "ROUGE2": "rouge2", "ROUGEL": "rougeLsum"}
+
+# Shipped, so that the scores need no download and do not depend on the user's nltk_data.
+_PARAMETERS = Path(__file__).parent / "data" / "punkt_english.json.gz"
 
 
 class _StemmingTokenizer:
@@ -70,3 +76,19 @@ def bleu_from_counts(counts: np.ndarray) -> float:
 
 def _sentence_lines(text: str) -> str:
     return "\n".join(sentence.replace("\n", " ") for sentence in punkt_sentences(text))
+
+
+def punkt_sentences(text: str) -> list[str]:
+    """What `nltk.sent_tokenize` gives. METEOR, AlignScore and SummaC are defined by it too."""
+    return _splitter().tokenize(text)
+
+
+@cache
+def _splitter() -> PunktSentenceTokenizer:
+    stored = json.loads(gzip.decompress(_PARAMETERS.read_bytes()))
+    parameters = PunktParameters()
+    parameters.abbrev_types.update(stored["abbrev_types"])
+    parameters.sent_starters.update(stored["sent_starters"])
+    parameters.collocations.update(map(tuple, stored["collocations"]))
+    parameters.ortho_context.update(stored["ortho_context"])
+    return PunktSentenceTokenizer(parameters)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from ..errors import InputError
 from ..formats.scored import ScoredThread
-from ..spelling import Spelling
+from ..labels import Spelling
 from ..threads import Thread
-from .settings import TRAINING_THREADS
+from . import TRAINING_THREADS
 
 _NAMED_IDS = 20
 

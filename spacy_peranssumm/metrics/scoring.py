@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError, SetupError
 from ..formats.scored import ScoredThread
+from . import QUICK, MetricModels, chosen_metrics
 from .alignscore import AlignScore
 from .bertscore import BertScore
 from .bootstrap import RESAMPLES, Interval, bootstrap
@@ -17,7 +18,6 @@ from .mentions import mention_tally
 from .meteor import meteor
 from .offsets import confusion_matrix, offset_tally
 from .pairing import Pairing, name_ids, pair_threads
-from .settings import QUICK, MetricModels, chosen_metrics
 from .spans import span_tally
 from .summac import SummaC
 from .summaries import SummaryPairs, Track
@@ -26,7 +26,7 @@ from .tally import Tally, Values, scored_labels, with_averages
 _OF_SPANS = {"spans": span_tally, "offsets": offset_tally, "kappa": kappa_tally}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scores:
     """`not_computed` gives, by metric, the cause and the remedy."""
 
@@ -34,6 +34,9 @@ class Scores:
     labels: list[str]
     tallies: dict[str, Tally]
     not_computed: dict[str, str]
+
+    def __repr__(self) -> str:
+        return f"Scores({', '.join(f'{key}={value:.3f}' for key, value in self.values.items())})"
 
     @property
     def values(self) -> Values:

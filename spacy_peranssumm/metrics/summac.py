@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from .. import extras
+from ..dependencies import require
 from ..models.pretrained import (
     batches,
     load_network,
@@ -15,8 +15,8 @@ from ..models.pretrained import (
     require_architecture,
     require_models,
 )
-from .punkt import punkt_sentences
-from .settings import MetricModels
+from . import MetricModels
+from .overlap import punkt_sentences
 
 MODEL = MetricModels.summac
 _WEIGHTS = Path(__file__).parent / "data" / "summac_conv.json"
@@ -40,7 +40,7 @@ class SummaC:
     def official(cls, model: str = MODEL) -> "SummaC":
         require_models("SummaC")
         require_architecture(model, MODEL, ("albert", 24, 2048))
-        extras.require("sentencepiece", extra="models", purpose="SummaC's ALBERT tokenizer")
+        require("sentencepiece", extra="models", purpose="SummaC's ALBERT tokenizer")
         return cls(model)
 
     def __call__(self, summaries: Sequence[str], documents: Sequence[str]) -> list[float]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from ..dependencies import switch_off_telemetry
 from ..errors import SetupError
-from ..telemetry import switch_off_telemetry
 
 ENCODER_MODEL = "Xenova/all-MiniLM-L6-v2"
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import extras
+from ..dependencies import require
 from ..errors import SetupError
 from .hub import model_folder, model_source, offline_remedy
 
@@ -15,7 +15,7 @@ _BATCH_SIZE = 16
 
 def require_models(purpose: str) -> None:
     for module in ("torch", "transformers"):
-        extras.require(module, extra="models", purpose=purpose)
+        require(module, extra="models", purpose=purpose)
 
 
 def pretrained(kind: Any, model: str, remedy: str | None = None, **options: Any) -> Any:

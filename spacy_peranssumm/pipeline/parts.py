@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from ..errors import InputError, SetupError, check_release
 from ..formats.reading import load_threads
+from ..labels import spelled_alike
 from ..local.tagger import Tagger
 from ..models.hub import copy_model_files, use_model_copies
 from ..models.onnx_encoder import HeldEncoder
 from ..resources import STARTER_BANK
-from ..spelling import spelled_alike
 from ..text.language import foreign_posts
 from ..threads import Thread
 

@@ -10,8 +10,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from ..dependencies import require
 from ..errors import SetupError, ThreadError
-from ..extras import require
 from ..models.api_keys import check_key_variable
 from ..models.endpoints import Endpoint, check_url, destination
 from ..models.hub import ENCODER_MODEL, model_source

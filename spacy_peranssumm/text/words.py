@@ -73,3 +73,8 @@ EVERYDAY_STEMS = stems(
     everyone everything anyway definitely exactly honestly literally pretty real true able course
     yep nope detail above below""".split()
 )
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """As in "1 thread" and "1,200 threads". An irregular noun needs its `plural`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

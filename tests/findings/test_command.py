@@ -8,8 +8,7 @@ from support.chat_server import ChatServer
 from support.cli import call
 from support.mentions import marked
 
-from spacy_peranssumm import Thread
-from spacy_peranssumm.findings import count_findings
+from spacy_peranssumm import Thread, count_findings
 from spacy_peranssumm.findings.stances import judged
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.formats.writing import write_threads

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from support.mentions import marked
 
-from spacy_peranssumm import InputError, Thread
-from spacy_peranssumm.findings import Findings, count_findings
+from spacy_peranssumm import InputError, Thread, count_findings
+from spacy_peranssumm.findings import Findings
 from spacy_peranssumm.labels import STANCES
 
 LONG = "I would really urge you to give {kratom|advised} a fair try before anything else."

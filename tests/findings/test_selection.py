@@ -1,8 +1,7 @@
 import pytest
 from support.mentions import marked
 
-from spacy_peranssumm import InputError
-from spacy_peranssumm.findings import count_findings
+from spacy_peranssumm import InputError, count_findings
 
 
 def dated(field, *values, **fields):

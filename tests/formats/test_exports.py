@@ -16,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import call
 
+import spacy_peranssumm
 from spacy_peranssumm.errors import InputError
 from spacy_peranssumm.formats import sample
 from spacy_peranssumm.formats.reading import (
@@ -430,11 +431,11 @@ def test_the_posts_planted_in_a_stack_exchange_dump_are_left_out_and_counted(sav
 
 def test_data_frames_and_their_rows(annotated, tmp_path):
     frame = pd.DataFrame([*PAIRS, {"question": Q2, "context": C2}])
-    assert texts(thread.to_record() for thread in threads_from(frame)) == FORUM
+    assert texts(thread.to_record() for thread in spacy_peranssumm.read_threads(frame)) == FORUM
     write_threads(threads := [annotated, annotated.unlabelled()], tmp_path / "out.parquet")
     frame = pd.read_parquet(tmp_path / "out.parquet")
     assert [thread_from_record(row) for _, row in frame.iterrows()] == threads
-    assert list(threads_from(frame)) == list(threads_from(threads)) == threads
+    assert list(spacy_peranssumm.read_threads(frame)) == list(threads_from(threads)) == threads
     [_, row] = pd.DataFrame([{"question": Q1, "answers": []}, {"answers": [A1]}]).itertuples(False)
     assert (thread_from_record(row).question, thread_from_record(row).answers) == ("", [A1])
 

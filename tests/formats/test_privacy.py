@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import call
 
+from spacy_peranssumm import read_threads
 from spacy_peranssumm.formats import people
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.redaction import redacted
+from spacy_peranssumm.formats.redaction import redacted
 from spacy_peranssumm.threads import Citation, Mention, Span, Thread
 
 HEADER = "qid,question,Post Author,answer,Username,E-mail,Full Name,contact,topic\n"
@@ -148,3 +149,11 @@ def test_a_span_inside_an_address_shows_none_of_it(start, end):
     text = "jo@example.com helps"
     [masked] = redacted([Thread([text], spans=[Span(0, start, end, "CAUSE", text[start:end])])])
     assert masked.spans[0].text == "[email]"
+
+
+def test_records_in_memory_are_masked_as_their_file_would_be():
+    rows = [
+        {"question": "Cough?", "answer": "Tea, as jo_77 says.", "author": "cy_1"},
+        {"question": "Fever?", "answer": "Rest.", "author": "jo_77"},
+    ]
+    assert next(read_threads(rows, redact=True)).answers == ["Tea, as [name] says."]

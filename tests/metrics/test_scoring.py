@@ -10,10 +10,10 @@ from sklearn.metrics import f1_score
 from spacy_peranssumm.errors import InputError, SetupError
 from spacy_peranssumm.formats.scored import ScoredThread
 from spacy_peranssumm.labels import PERSPECTIVES
+from spacy_peranssumm.metrics import METRICS, MetricModels, chosen_metrics
 from spacy_peranssumm.metrics.bootstrap import mean_interval
 from spacy_peranssumm.metrics.overlap import bleu_score, pair_bleu, pair_rouge
 from spacy_peranssumm.metrics.scoring import score
-from spacy_peranssumm.metrics.settings import METRICS, MetricModels, chosen_metrics
 from spacy_peranssumm.metrics.spans import span_scores
 from spacy_peranssumm.metrics.tally import AVERAGES, with_averages
 from spacy_peranssumm.threads import Span, Thread

@@ -38,6 +38,20 @@ def test_every_source_and_every_way_to_name_a_pipeline_agree(tmp_path):
     assert chosen.labels() == ["EXPERIENCE"]
 
 
+def test_every_call_takes_docs_dicts_and_several_files(tmp_path):
+    nlp = load("local")
+    doc = nlp(peranssumm.make_doc(nlp, THREAD))
+    thread = peranssumm.doc_to_thread(doc)
+    files = [tmp_path / name for name in ("doc.jsonl", "dict.jsonl", "thread.spacy")]
+    for given, file in zip([[doc], [thread.to_record()], thread], files, strict=True):
+        peranssumm.write_threads(given, file)
+    assert list(peranssumm.read_threads(files)) == [thread] * 3
+    assert list(peranssumm.annotate(doc)) == [thread]
+    assert "TASK_A=1.000" in repr(peranssumm.score([doc], files[2], "spans"))
+    rows = peranssumm.count_findings([doc], least=1)
+    assert rows and rows == peranssumm.count_findings(files[2], least=1)
+
+
 def test_annotate_is_lazy_and_a_bad_record_keeps_its_place():
     threads = peranssumm.annotate(itertools.cycle([THREAD, {"answers": [7]}]))
     first, bad, third = itertools.islice(threads, 3)

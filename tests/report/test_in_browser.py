@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from spacy_peranssumm.findings import count_findings
+from spacy_peranssumm import count_findings
 from spacy_peranssumm.report import thread_html, write_report
 from spacy_peranssumm.threads import Citation, Mention, Span, Thread
 

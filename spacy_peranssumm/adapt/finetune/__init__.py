@@ -3,8 +3,7 @@
 import logging
 from contextlib import suppress
 
-from ...extras import hidden
-from ...telemetry import switch_off_telemetry
+from ...dependencies import hidden, switch_off_telemetry
 
 switch_off_telemetry()
 

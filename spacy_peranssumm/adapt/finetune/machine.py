@@ -8,8 +8,8 @@ import psutil
 import torch
 from accelerate import PartialState
 
+from ...dependencies import require
 from ...errors import SetupError
-from ...extras import require
 from .base_model import BaseModel
 from .plan import Plan, Stage
 from .recipe import Recipe, ReinforcementSettings

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from ...errors import SetupError
-from ...metrics.settings import MetricModels
+from ...metrics import MetricModels
 
 _SHIPPED = Path(__file__).with_name("recipes")
 

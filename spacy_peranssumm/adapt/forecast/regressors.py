@@ -15,7 +15,7 @@ from sklearn.linear_model import LassoCV, LinearRegression, Ridge, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 
-from ... import extras
+from ...dependencies import require
 from .outcomes import DISTANCE, SOURCE_SCORE, TUNED, Outcome
 
 Columns = Mapping[str, np.ndarray]
@@ -53,7 +53,7 @@ class Trees:
     booster: dict[str, Any]
 
     def __call__(self, columns: Columns) -> np.ndarray:
-        extras.require("xgboost", extra="forecast", purpose="This forecaster")
+        require("xgboost", extra="forecast", purpose="This forecaster")
         from xgboost import Booster
 
         booster = Booster({"nthread": 1}, model_file=bytearray(json.dumps(self.booster).encode()))
@@ -160,7 +160,7 @@ def _lasso(rows: int) -> LassoCV:
 
 
 def _xgboost(rows: Outcome) -> Formula:
-    extras.require("xgboost", extra="forecast", purpose="The xgboost regressor")
+    require("xgboost", extra="forecast", purpose="The xgboost regressor")
     from xgboost import DMatrix, train
 
     if not (names := _selected(rows)):

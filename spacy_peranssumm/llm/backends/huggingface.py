@@ -4,7 +4,7 @@ import threading
 from functools import cached_property
 from typing import Any
 
-from ...extras import require
+from ...dependencies import require
 from ...models.hub import model_identity
 from ...models.pretrained import pretrained
 from ..messages import Prompt, PromptTooLong, Reply, Sampling, Usage

@@ -1,7 +1,12 @@
-"""Keeps the libraries that we use from reporting to anyone, or fetching code of their own."""
+"""The libraries that we use: which are optional, and keeping them from reporting to anyone."""
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from .errors import SetupError
 
 # Each library reads its switch as it loads, and worker processes inherit them.
 _SWITCHES = {
@@ -13,6 +18,28 @@ _SWITCHES = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_DATA_USAGE_DISABLED": "1",
 }
+
+
+def require(module: str, *, extra: str, purpose: str) -> None:
+    """Raise a SetupError that names the extra to install when `module` is missing."""
+    if find_spec(module) is None:
+        raise SetupError(
+            f"{purpose} needs the package {module}; install the '{extra}' extra "
+            f"(in a clone: pip install '.[{extra}]')."
+        )
+
+
+@contextmanager
+def hidden(*modules: str) -> Iterator[None]:
+    """Within the block, importing `modules` fails as if they were not installed."""
+    imported = {name: sys.modules[name] for name in modules if name in sys.modules}
+    sys.modules.update(dict.fromkeys(modules))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in modules:
+            del sys.modules[name]
+        sys.modules.update(imported)
 
 
 def switch_off_telemetry() -> None:

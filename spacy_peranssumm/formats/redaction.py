@@ -14,10 +14,10 @@ from typing import Any, NamedTuple, TypeVar
 import phonenumbers
 from phonenumbers import PhoneNumberType
 
-from .formats.people import PSEUDONYM, People, plain_name
-from .formats.records import Account, BadRecord
-from .formats.vocabulary import is_personal
-from .threads import Mention, Span, Thread
+from ..threads import Mention, Span, Thread
+from .people import PSEUDONYM, People, plain_name
+from .records import Account, BadRecord
+from .vocabulary import is_personal
 
 Mark = TypeVar("Mark", Span, Mention)
 
