@@ -84,6 +84,12 @@ def test_spacy_assemble_and_evaluate(tmp_path, capsys):
         assert f"{100 * table['spans_sc_per_type'][row]['f']:.2f}" in printed.split(row)[1][:50]
 
 
+def test_spacy_debug_config_accepts_a_shipped_config():
+    paths = ["--paths.train", "train.spacy", "--paths.dev", "dev.spacy"]
+    result = CliRunner().invoke(app, ["debug", "config", str(CONFIGS / "local/config.cfg"), *paths])
+    assert result.exit_code == 0 and "Config is valid" in result.output
+
+
 def test_initialize_gives_a_language_model_its_bank(tips):
     with ChatServer() as server:
         nlp = load("llm", server.url)
