@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from ..labels import AGAINST, FOR, STANCES
-from ..models.onnx_encoder import Encoder, Tokens
+from ..models.onnx_encoder import Encoder
 from ..text.items import item_name
 from ..threads import Mention, Thread
 from .linear import Linear, fit_chances, sigmoid
-from .reading import Cue, Layout
+from .reading import Cue, Layout, Stretch, read_stretches
 
 # What the head says of a token: it is in a mention, it is in a mention's first word, each stance.
 INSIDE, BEGINS, FIRST_STANCE = range(3)
@@ -28,39 +29,51 @@ _MOST_DOUBT = 0.3
 _EDGE_WORDS = frozenset("a an the and or of to in on for with your my some no not".split())
 # Before these words a hyphen is a dash, as in "Try zinc-it works".
 _JOINT = re.compile(
-    r"(?<=[^\W_])(?:-(?!(?:i|its?|you|they|th[ie]s?|that|but|which|if)\b)(?=[^\W_])|['’](?=s\b))",
+    r"(?=[-'’])(?<=[^\W_])"
+    r"(?:-(?!(?:i|its?|you|they|th[ie]s?|that|but|which|if)\b)(?=[^\W_])|['’](?=s\b))",
     re.IGNORECASE,
 )
 
 
-def find_mentions(head: Linear, layout: Layout, passage: range, tokens: Tokens) -> list[Mention]:
-    """The mentions in one passage, each with its `score` and the `chances` of its stances."""
-    chances = sigmoid(head(tokens.states))
+def find_mentions(head: Linear, stretch: Stretch) -> list[Mention]:
+    """The mentions in a stretch, each with its `score` and the `chances` of its stances."""
+    layout, (states, pieces, offsets) = stretch.layout, stretch.tokens
+    chances = sigmoid(head(states))
     # Greetings, links and words quoted from others hold no position of the writer's.
-    chances[layout.flag(Cue.FILLER)[passage.start + tokens.pieces], INSIDE] = 0
+    chances[layout.flag(Cue.FILLER)[stretch.segments][pieces], INSIDE] = 0
     # Most segments hold no mention, and their words need not be worked out.
-    wanted = np.zeros(len(passage), bool)
-    wanted[tokens.pieces[chances[:, INSIDE] > _LEAST_CHANCE]] = True
-    kept = np.flatnonzero(wanted[tokens.pieces])
+    texts = layout.texts[stretch.segments]
+    wanted = np.zeros(len(texts), bool)
+    wanted[pieces[chances[:, INSIDE] > _LEAST_CHANCE]] = True
+    kept = np.flatnonzero(wanted[pieces])
     if not len(kept):
         return []
-    offsets = [tokens.offsets[at] for at in kept.tolist()]
-    chances, tokens = chances[kept], tokens._replace(pieces=tokens.pieces[kept], offsets=offsets)
-    answer = int(layout.answers[passage.start])
-    text, places = layout.thread.answers[answer], token_places(layout, passage, tokens)
-    firsts = [i for i, (start, _) in enumerate(places) if not (i and _is_mid_word(text, start))]
+    # Words are looked for in all the segments at once, as the lines of one text.
+    text, lines = "\n".join(texts), list(accumulate((len(t) + 1 for t in texts), initial=0))
+    chances, pieces = chances[kept], pieces[kept]
+    places = [
+        (lines[piece] + offsets[at][0], lines[piece] + offsets[at][1])
+        for at, piece in zip(kept.tolist(), pieces.tolist(), strict=True)
+    ]
+    firsts = [i for i, (at, _) in enumerate(places) if not (i and text[at - 1 : at + 1].isalnum())]
     means = np.add.reduceat(chances, firsts) / np.diff([*firsts, len(places)])[:, None]
     firsts, means = _with_compounds(text, places, firsts, means)
     words = [
         (places[a][0], places[b - 1][1]) for a, b in zip(firsts, [*firsts[1:], 0], strict=True)
     ]
-    mentions = []
-    for run in _phrases(text, words, means, tokens.pieces[firsts]):
-        start, end = words[run[0]][0], words[run[-1]][1]
-        phrase, found = text[start:end], means[run].mean(0).tolist()
-        extra = {"score": round(found[INSIDE], 2)}
-        mention = Mention(answer, start, end, phrase, item_name(phrase), extra=extra)
-        mentions.append(with_chances(mention, found[FIRST_STANCE:]))
+    mentions, owners = [], pieces[firsts].tolist()
+    for first, last in _phrases(text, words, means, owners):
+        start, end, segment = (
+            words[first][0],
+            words[last][1],
+            stretch.segments.start + owners[first],
+        )
+        shift = layout.segments[segment].start - lines[owners[first]]
+        place, phrase = (int(layout.answers[segment]), shift + start, shift + end), text[start:end]
+        found = (means[first : last + 1].sum(0) / (last + 1 - first)).tolist()
+        stances, by_stance = _stances(found[FIRST_STANCE:], _SURE)
+        extra = {"score": round(found[INSIDE], 2), "chances": by_stance}
+        mentions.append(Mention(*place, phrase, item_name(phrase), stances, extra))
     return mentions
 
 
@@ -84,12 +97,7 @@ def once_an_answer(mentions: Iterable[Mention]) -> list[Mention]:
 
 def with_chances(mention: Mention, chances: Iterable[float], sure: float = _SURE) -> Mention:
     """`chances` are in the order of STANCES. Only the sure ones become the mention's stances."""
-    by_stance = {name: round(float(c), 2) for name, c in zip(STANCES, chances, strict=True)}
-    stances = tuple(
-        name
-        for name, chance in by_stance.items()
-        if chance >= sure and not _is_doubted(name, by_stance, sure)
-    )
+    stances, by_stance = _stances(chances, sure)
     return replace(mention, stances=stances, extra=mention.extra | {"chances": by_stance})
 
 
@@ -102,25 +110,14 @@ def own_chances(mention: Mention) -> dict[str, float] | None:
     return chances if all(type(number) in (int, float) for number in numbers) else None
 
 
-def token_places(layout: Layout, passage: range, tokens: Tokens) -> list[tuple[int, int]]:
-    """Each token's offsets in its answer."""
-    shifts = [layout.segments[passage[piece]].start for piece in tokens.pieces.tolist()]
-    return [(shift + a, shift + b) for shift, (a, b) in zip(shifts, tokens.offsets, strict=True)]
-
-
 def fit_mention_head(threads: Sequence[Thread], encoder: Encoder, start: Linear | None) -> Linear:
     """`start` is a head on the same encoder. Only the first threads are read if there are many."""
     states, targets, count = [], [], 0
-    for layout in map(Layout.of, threads):
-        thread = layout.thread
-        for passage in layout.passages() if count < _MOST_TOKENS_TO_FIT else ():
-            answer = layout.answers[passage.start]
-            own = [mention for mention in thread.mentions or () if mention.answer == answer]
-            tokens = encoder.read(layout.pieces(passage))
-            lasts = [end - 1 for _, end in token_places(layout, passage, tokens)]
-            states.append(tokens.states)
-            targets.append(mention_targets(thread.answers[answer], own)[lasts])
-            count += len(lasts)
+    layouts = (Layout.of(thread) for thread in threads if count < _MOST_TOKENS_TO_FIT)
+    for stretch in read_stretches(layouts, encoder):
+        states.append(stretch.tokens.states)
+        targets += _token_targets(stretch)
+        count += len(states[-1])
     rows = np.concatenate(states)
     blank = Linear(rows.mean(0), np.zeros((COLUMNS, rows.shape[1])), np.full(COLUMNS, -2.0))
     return fit_chances(rows, np.concatenate(targets), start or blank, _PENALTIES)
@@ -143,6 +140,24 @@ def mention_targets(text: str, mentions: Sequence[Mention]) -> np.ndarray:
     return targets
 
 
+def _token_targets(stretch: Stretch) -> Iterator[np.ndarray]:
+    """For each answer, the targets of its tokens' last characters."""
+    layout, (_, pieces, offsets) = stretch.layout, stretch.tokens
+    segments = (stretch.segments.start + pieces).tolist()
+    ends = [layout.segments[at].start + end for at, (_, end) in zip(segments, offsets, strict=True)]
+    answers, lasts = layout.answers[segments], np.array(ends, int) - 1
+    for answer in np.unique(answers):
+        own = [mention for mention in layout.thread.mentions or () if mention.answer == answer]
+        yield mention_targets(layout.thread.answers[answer], own)[lasts[answers == answer]]
+
+
+def _stances(chances: Iterable[float], sure: float) -> tuple[tuple[str, ...], dict[str, float]]:
+    """The stances that are sure, and the chance of each stance."""
+    by_stance = {name: round(float(c), 2) for name, c in zip(STANCES, chances, strict=True)}
+    likely = [name for name, chance in by_stance.items() if chance >= sure]
+    return tuple(name for name in likely if not _is_doubted(name, by_stance, sure)), by_stance
+
+
 def _is_likely(mention: Mention) -> bool:
     """A warning or a failure is rare and costly to miss, so a fainter sign of one will do."""
     against = max(mention.extra["chances"][name] for name in AGAINST)
@@ -153,14 +168,14 @@ def _with_compounds(
     text: str, places: Sequence[tuple[int, int]], firsts: Sequence[int], means: np.ndarray
 ) -> tuple[list[int], np.ndarray]:
     """Makes one word of "sugar-free" or "Crohn's", since a part of it names another thing."""
-    if not _JOINT.search(text, places[0][0], places[-1][1]):
+    joints = {joint.start(): joint[0] for joint in _JOINT.finditer(text)}
+    if not joints:
         return list(firsts), means
-    joints = [_JOINT.match(text, places[first][0]) for first in firsts]
     is_marked = means[:, INSIDE] > _LEAST_CHANCE
     glued = {
         part
-        for at, joint in enumerate(joints[:-1])
-        if at and joint and (joint[0] == "-" or is_marked[at + 1])
+        for at, first in enumerate(firsts[:-1])
+        if at and (joint := joints.get(places[first][0])) and (joint == "-" or is_marked[at + 1])
         for part in (at, at + 1)
     }
     kept = [at for at in range(len(firsts)) if at not in glued]
@@ -172,9 +187,9 @@ def _with_compounds(
 
 
 def _phrases(
-    text: str, words: Sequence[tuple[int, int]], chances: np.ndarray, segments: np.ndarray
-) -> Iterator[list[int]]:
-    """Runs of words, by their indices, without the little words and marks at their edges."""
+    text: str, words: Sequence[tuple[int, int]], chances: np.ndarray, segments: Sequence[int]
+) -> Iterator[tuple[int, int]]:
+    """The first and last word of each run, without the little words and marks at their edges."""
     runs: list[list[int]] = []
     for word in np.flatnonzero(chances[:, INSIDE] > _LEAST_CHANCE).tolist():
         follows = runs and runs[-1][-1] == word - 1 and segments[word - 1] == segments[word]
@@ -192,11 +207,7 @@ def _phrases(
             and (word.lower() not in _EDGE_WORDS or (place and len(word) == 1))
         ]
         if named and len(run) <= _MOST_WORDS:
-            yield run[named[0] : named[-1] + 1]
-
-
-def _is_mid_word(text: str, place: int) -> bool:
-    return text[place - 1 : place + 1].isalnum()
+            yield run[named[0]], run[named[-1]]
 
 
 def _is_doubted(stance: str, chances: dict[str, float], sure: float) -> bool:

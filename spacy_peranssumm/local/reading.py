@@ -1,19 +1,22 @@
 """Turns a thread into one row of numbers per segment, encoding each piece of text once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ..models.onnx_encoder import Encoder, Tokens
+from ..models.onnx_encoder import Encoder, Passage, Tokens, bounded_groups
 from ..threads import Thread
 from .segments import Segment, is_closed, split_thread
 
 _OPENING_TOKENS = 3
-# Bounds the memory that a huge answer takes.
+# These bound the memory that a huge answer, a huge thread and a batch of threads take.
 _SEGMENTS_PER_PASSAGE = 64
+_STRETCH_CHARACTERS = 8_000
+_BATCH_CHARACTERS = 24_000
 
 
 class Cue(IntEnum):
@@ -32,12 +35,13 @@ class Cue(IntEnum):
     NEW_PARAGRAPH = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """A thread's segments in reading order, and what can be seen of them without a model."""
 
     thread: Thread
     segments: list[Segment]
+    texts: list[str]
     answers: np.ndarray
     words: np.ndarray
     cues: np.ndarray
@@ -45,17 +49,20 @@ class Layout:
     @classmethod
     def of(cls, thread: Thread) -> "Layout":
         segments: list[Segment] = []
+        texts: list[str] = []
         rows: list[list[float]] = []
         for index, (answer, found) in enumerate(
             zip(thread.answers, split_thread(thread), strict=True)
         ):
+            own = [answer[segment.start : segment.end] for segment in found]
             segments += found
-            rows += ([index, *cues] for cues in _cues(answer, found))
+            texts += own
+            rows += ([index, *cues] for cues in _cues(answer, found, own))
         table = np.array(rows, np.float32).reshape(-1, 1 + len(Cue))
         answers, cues = table[:, 0].astype(int), table[:, 1:]
         words = cues[:, Cue.LOG_WORDS].copy()
         cues[:, : Cue.FEW_WORDS] = np.log(cues[:, : Cue.FEW_WORDS])
-        return cls(thread, segments, answers, words, cues)
+        return cls(thread, segments, texts, answers, words, cues)
 
     def flag(self, cue: Cue) -> np.ndarray:
         return self.cues[:, cue] > 0
@@ -63,9 +70,6 @@ class Layout:
     def text(self, first: int, last: int) -> str:
         answer = self.thread.answers[self.answers[first]]
         return answer[self.segments[first].start : self.segments[last].end]
-
-    def pieces(self, segments: range) -> list[str]:
-        return [self.text(index, index) for index in segments]
 
     def answer_means(self, values: np.ndarray) -> np.ndarray:
         """For each segment, the mean of its answer's rows, weighted by words."""
@@ -75,43 +79,66 @@ class Layout:
         return means[np.cumsum(first) - 1]
 
     def passages(self) -> Iterator[range]:
-        """Runs of segments that the encoder reads together, never across two answers."""
+        """Runs of segments that are read beside each other, never across two answers."""
         starts = np.flatnonzero(self.flag(Cue.FIRST)).tolist()
-        for start, end in zip(starts, [*starts[1:], len(self.segments)], strict=False):
+        for start, end in pairwise([*starts, len(self.segments)]):
             for first in range(start, end, _SEGMENTS_PER_PASSAGE):
                 yield range(first, min(end, first + _SEGMENTS_PER_PASSAGE))
 
+    def pieces(self, passage: range) -> Passage:
+        """The texts to read, which are empty if the passage is all filler."""
+        is_filler = all(self.segments[at].is_filler for at in passage)
+        return [""] * len(passage) if is_filler else self.texts[passage.start : passage.stop]
 
-def read_features(
-    layout: Layout,
-    encoder: Encoder,
-    reduce: Callable[[np.ndarray], np.ndarray] = np.asarray,
-    on_passage: Callable[[range, Tokens], None] = lambda passage, tokens: None,
-) -> np.ndarray:
-    """Per segment: its vector, its opening's, the question's, its cues. NaN is unknown.
 
-    `reduce` is applied to one passage's rows at a time, so that a huge thread takes little memory.
-    `on_passage` sees the token states, so that mentions need no second reading.
+class Stretch(NamedTuple):
+    """Some of a thread's segments, and most often all, as the encoder has read them.
+
+    The tokens' pieces count from the first of these. `question` is NaN if there is none.
     """
-    states = encoder.read([layout.thread.question]).states
-    width = states.shape[1]
-    question = states.mean(0) if len(states) else np.nan
-    filler, reduced = layout.flag(Cue.FILLER), []
-    for passage in layout.passages():
-        rows = np.full((len(passage), 3 * width + len(Cue)), np.nan, np.float32)
-        if not filler[passage.start : passage.stop].all():
-            tokens = encoder.read(layout.pieces(passage))
-            on_passage(passage, tokens)
-            bounds = np.searchsorted(tokens.pieces, np.arange(len(passage) + 1)).tolist()
-            for row, (start, end) in zip(rows, pairwise(bounds), strict=True):
-                if len(states := tokens.states[start:end]):
-                    opening = states[:_OPENING_TOKENS]
-                    row[:width] = states.sum(0) / len(states)
-                    row[width : 2 * width] = opening.sum(0) / len(opening)
-        rows[:, 2 * width : 3 * width] = question
-        rows[:, 3 * width :] = layout.cues[passage.start : passage.stop]
-        reduced.append(reduce(rows))
-    return np.concatenate(reduced)
+
+    layout: Layout
+    segments: slice
+    tokens: Tokens
+    question: np.ndarray
+
+    def features(self) -> np.ndarray:
+        """Per segment: its vector, its opening's, the question's, its cues. NaN is unknown."""
+        cues, (states, pieces, _) = self.layout.cues[self.segments], self.tokens
+        width = states.shape[1]
+        rows = np.full((len(cues), 3 * width + len(Cue)), np.nan, np.float32)
+        bounds = np.searchsorted(pieces, np.arange(len(cues) + 1)).tolist()
+        for row, (start, end) in zip(rows, pairwise(bounds), strict=True):
+            if len(own := states[start:end]):
+                opening = own[:_OPENING_TOKENS]
+                row[:width] = own.sum(0) / len(own)
+                row[width : 2 * width] = opening.sum(0) / len(opening)
+        rows[:, 2 * width : 3 * width] = self.question
+        rows[:, 3 * width :] = cues
+        return rows
+
+
+def read_stretches(layouts: Iterable[Layout], encoder: Encoder) -> Iterator[Stretch]:
+    """All the segments of the threads, in order.
+
+    Each step is taken for several threads in a row, which halves the time outside the encoder:
+    the encoder's weights push all other code out of the processor's caches.
+    """
+    planned = (plan for layout in layouts for plan in _plan_stretches(layout))
+    for batch in bounded_groups(planned, lambda plan: plan.characters, _BATCH_CHARACTERS):
+        readings = encoder.read_all([plan.passages for plan in batch])
+        for (layout, segments, _), (states, pieces, offsets) in zip(batch, readings, strict=True):
+            count = np.searchsorted(pieces, segments.stop - segments.start)
+            if not segments.start:
+                asked = states[count:]
+                question = asked.mean(0) if len(asked) else np.array(np.nan)
+            tokens = Tokens(states[:count], pieces[:count], offsets[:count])
+            yield Stretch(layout, segments, tokens, question)
+
+
+def read_features(layout: Layout, encoder: Encoder) -> np.ndarray:
+    """`Stretch.features` of a whole thread."""
+    return np.concatenate([stretch.features() for stretch in read_stretches([layout], encoder)])
 
 
 def feature_importance(columns: int, question: float) -> np.ndarray:
@@ -122,8 +149,30 @@ def feature_importance(columns: int, question: float) -> np.ndarray:
     )
 
 
-def _cues(answer: str, segments: Sequence[Segment]) -> Iterator[list[float]]:
-    texts = [answer[segment.start : segment.end] for segment in segments]
+class _Plan(NamedTuple):
+    layout: Layout
+    segments: slice
+    passages: list[Passage]
+
+    @property
+    def characters(self) -> int:
+        return sum(map(_characters, self.passages))
+
+
+def _plan_stretches(layout: Layout) -> Iterator[_Plan]:
+    """The question is read with the first stretch, as one more passage."""
+    end, every = 0, map(layout.pieces, layout.passages())
+    for passages in bounded_groups(every, _characters, _STRETCH_CHARACTERS):
+        start, end = end, end + sum(map(len, passages))
+        question: list[Passage] = [] if start else [[layout.thread.question]]
+        yield _Plan(layout, slice(start, end), passages + question)
+
+
+def _characters(passage: Passage) -> int:
+    return sum(map(len, passage)) + len(passage)
+
+
+def _cues(answer: str, segments: Sequence[Segment], texts: Sequence[str]) -> Iterator[list[float]]:
     # Text without spaces still counts by its length.
     counts = [max(len(text.split()), len(text) // 20) for text in texts]
     total = sum(counts)

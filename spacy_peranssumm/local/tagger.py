@@ -5,19 +5,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from ..models.onnx_encoder import Encoder, Tokens, map_on_cores
+import numpy as np
+
+from ..models.onnx_encoder import Encoder, map_on_cores, worker_count
 from ..threads import Mention, Thread
 from .fitting import fit_model
 from .linear import Linear
 from .mentions import find_mentions, fit_mention_head, once_an_answer
 from .model import Model, Tagged
-from .reading import Layout, read_features
+from .reading import Layout, read_stretches
 from .storage import Parts, parts_digest, read_tagger, write_tagger
 from .training_set import Example, TrainingSet
 
 __all__ = ["SHIPPED_WEIGHTS", "Tagged", "Tagger"]
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
+_MOST_THREADS_A_CORE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +95,9 @@ class Tagger:
         threads: Any labels that they have are ignored. A thread's result depends neither on the
             other threads nor on the number of cores.
         """
-        return map_on_cores(self._tag, threads)
+        size = min(len(threads) // worker_count() or 1, _MOST_THREADS_A_CORE)
+        shares = [threads[first : first + size] for first in range(0, len(threads), size)]
+        return [tagged for share in map_on_cores(self._tag, shares) for tagged in share]
 
     def mentions(self, threads: Sequence[Thread]) -> list[list[Mention]]:
         """The mentions alone of each of the `threads`, for those that already have spans."""
@@ -102,14 +107,19 @@ class Tagger:
     def _parts(self) -> Parts:
         return Parts(self.model, self.encoder, self.trained_on, self.mention_head)
 
-    def _tag(self, thread: Thread) -> Tagged:
-        layout, head = Layout.of(thread), self.mention_head
-        mentions: list[Mention] = []
+    def _tag(self, threads: Sequence[Thread]) -> list[Tagged]:
+        layouts, head = list(map(Layout.of, threads)), self.mention_head
+        worded = [one for one in layouts if not all(s.is_filler for s in one.segments)]
+        evidence: dict[Layout, list[np.ndarray]] = {layout: [] for layout in worded}
+        mentions: dict[Layout, list[Mention]] = {layout: [] for layout in worded}
+        for stretch in read_stretches(worded, self.encoder):
+            evidence[stretch.layout].append(self.model.evidence(stretch.features()))
+            mentions[stretch.layout] += find_mentions(head, stretch) if head else []
 
-        def look_for_mentions(passage: range, tokens: Tokens) -> None:
-            mentions.extend(find_mentions(head, layout, passage, tokens) if head else ())
+        def tagged(layout: Layout) -> Tagged:
+            found = once_an_answer(mentions.get(layout, [])) if head else None
+            if layout not in evidence:
+                return Tagged([], 1.0, found)
+            return self.model.tag(layout, np.concatenate(evidence[layout]), found)
 
-        if all(segment.is_filler for segment in layout.segments):
-            return Tagged([], 1.0, mentions if head else None)
-        evidence = read_features(layout, self.encoder, self.model.evidence, look_for_mentions)
-        return self.model.tag(layout, evidence, once_an_answer(mentions) if head else None)
+        return list(map(tagged, layouts))

@@ -23,6 +23,7 @@ _LAYER_PARTS = {
     "norm2": ["output.LayerNorm"],
 }
 _POSITIONS = 160
+_FUSED = "com.microsoft"
 # Seven bits, since sums of 8-bit products overflow on processors without VNNI.
 _LARGEST = 63
 
@@ -76,7 +77,11 @@ def quantized(name: str, array: np.ndarray, damping: np.ndarray | None = None) -
 
 
 def build_graph(weights: Weights) -> bytes:
-    """`weights` are quantized. The graph maps one row of token ids to the tokens' states."""
+    """`weights` are quantized. The graph maps one row of token ids to the tokens' states.
+
+    The row holds several windows end to end, which spares a pass over the weights for each. It
+    comes with each token's position in its window and with the windows' lengths.
+    """
     from onnx import TensorProto, helper, numpy_helper
 
     nodes: list[Any] = []
@@ -87,7 +92,7 @@ def build_graph(weights: Weights) -> bytes:
         return output
 
     def fused(kind: str, *inputs: str, **settings: Any) -> str:
-        return node(kind, *inputs, domain="com.microsoft", **settings)
+        return node(kind, *inputs, domain=_FUSED, **settings)
 
     def dense(name: str, x: str) -> str:
         if f"{name}_damping" in weights:
@@ -97,29 +102,41 @@ def build_graph(weights: Weights) -> bytes:
     def norm(name: str, x: str, skipped: str) -> str:
         return node("LayerNormalization", node("Add", x, skipped), name, f"{name}_bias")
 
+    def floats(name: str) -> Any:
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
+
+    def attention(layer: int, qkv: str) -> str:
+        """Each window attends to itself alone."""
+        name, heads = f"{layer}/attention", head_count(weights, layer)
+        window, read, *parts = (f"{name}/{part}" for part in "window read query key value".split())
+        steps = [
+            helper.make_node("Split", [window], parts, axis=-1),
+            helper.make_node("MultiHeadAttention", parts, [read], domain=_FUSED, num_heads=heads),
+        ]
+        body = helper.make_graph(steps, name, [floats(window)], [floats(read)])
+        windows = node("SplitToSequence", qkv, "lengths", axis=1)
+        return node("ConcatFromSequence", node("SequenceMap", windows, body=body), axis=1)
+
     words = node("Cast", node("Gather", "words", "input_ids"), to=TensorProto.FLOAT)
     words = node("Mul", words, node("Gather", "words_scale", "input_ids"))
-    length = node("Shape", "input_ids", start=1)
-    x = norm("norm", words, node("Slice", "positions", "zero", length, "one"))
+    x = norm("norm", words, node("Gather", "positions", "position_ids"))
     for layer in range(layer_count(weights)):
-        parts = [f"{layer}/{part}" for part in ("query", "key", "value")]
-        nodes.append(helper.make_node("Split", [dense(f"{layer}/qkv", x)], parts, axis=-1))
-        read = fused("MultiHeadAttention", *parts, num_heads=head_count(weights, layer))
+        read = attention(layer, dense(f"{layer}/qkv", x))
         x = norm(f"{layer}/norm1", dense(f"{layer}/mix", read), x)
         wide = fused("Gelu", dense(f"{layer}/widen", x))
         x = norm(f"{layer}/norm2", dense(f"{layer}/narrow", wide), x)
 
     arrays = {name: a.T if name.endswith(MATRICES) else a for name, a in weights.items()}
-    arrays |= {"positions": weights["positions"][None], "zero": np.array([0]), "one": np.array([1])}
     arrays["words_scale"] = weights["words_scale"][:, None]
+    inputs = {"input_ids": [1, "tokens"], "position_ids": [1, "tokens"], "lengths": ["windows"]}
     graph = helper.make_graph(
         nodes,
         "encoder",
-        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])],
-        [helper.make_tensor_value_info(x, TensorProto.FLOAT, None)],
+        [helper.make_tensor_value_info(n, TensorProto.INT64, shape) for n, shape in inputs.items()],
+        [floats(x)],
         [numpy_helper.from_array(array, name) for name, array in arrays.items()],
     )
-    versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 
 

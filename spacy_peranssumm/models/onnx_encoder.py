@@ -2,12 +2,12 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
-from itertools import chain, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
@@ -21,9 +21,11 @@ from .hub import ENCODER_MODEL, model_file
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Passage = Sequence[str]
 
 _TEXT_WINDOW = 254
 _PASSAGE_WINDOW = 128
+_RUN_TOKENS = 512
 _MOST_WORKERS = 8
 _LOADING = Lock()
 
@@ -33,14 +35,14 @@ class Tokens(NamedTuple):
 
     states: np.ndarray
     pieces: np.ndarray
-    offsets: list[tuple[int, int]]
+    offsets: Sequence[tuple[int, int]]
 
 
 class Encoder(ABC):
     """The model is loaded on first use, once per process.
 
     An int8 model scales its activations by the whole batch, so a vector would depend on its
-    neighbours. Each text is therefore a run of its own, and cores are filled by running several.
+    neighbours. So two texts never share a run, and cores are filled by running several.
     """
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
@@ -50,15 +52,17 @@ class Encoder(ABC):
             return np.zeros((0, len(runtime.unit_vector(""))), np.float32)
         return np.stack(map_on_cores(runtime.unit_vector, texts))
 
-    def read(self, pieces: Sequence[str]) -> "Tokens":
+    def read(self, pieces: Passage) -> Tokens:
         """The tokens of a passage's pieces, each read beside the neighbouring pieces."""
+        return self.read_all([[pieces]])[0]
+
+    def read_all(self, texts: Sequence[Sequence[Passage]]) -> list[Tokens]:
+        """The tokens of each text, whose pieces are numbered through all its passages."""
         runtime = self._runtime()
-        found = runtime.tokenizer.encode(pieces, is_pretokenized=True, add_special_tokens=False)
-        owners, ids = np.array(found.word_ids, int), found.ids
-        bounds = np.searchsorted(owners, np.arange(len(pieces) + 1)).tolist()
-        windows = pack_windows([ids[start:end] for start, end in pairwise(bounds)])
-        states = np.concatenate([runtime.run(window)[1:-1] for window in windows])
-        return Tokens(states, owners, found.offsets)
+        return [
+            Tokens(np.concatenate([part[1:-1] for part in runtime.run(windows)]), pieces, offsets)
+            for windows, pieces, offsets in list(map(runtime.tokenize, texts))
+        ]
 
     @abstractmethod
     def contents(self) -> tuple[Path | bytes, str]:
@@ -140,15 +144,26 @@ def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> l
         return list(pool.map(function, items))
 
 
-def pack_windows(pieces: Sequence[Sequence[Item]]) -> Iterator[list[Item]]:
+def bounded_groups(
+    items: Iterable[Item], size: Callable[[Item], int], most: int
+) -> Iterator[list[Item]]:
+    """The items, in order, in groups whose sizes add up to `most` or less, or else alone."""
+    group: list[Item] = []
+    total = 0
+    for item in items:
+        total += size(item)
+        if group and total > most:
+            yield group
+            group, total = [], size(item)
+        group.append(item)
+    if group:
+        yield group
+
+
+def pack_windows(pieces: Iterable[Sequence[Item]]) -> Iterator[list[Item]]:
     """All the tokens, in order, in windows that break inside a piece only if it is too long."""
-    window: list[Item] = []
-    for part in chain.from_iterable(_chunks(piece, _PASSAGE_WINDOW) for piece in pieces):
-        if len(window) + len(part) > _PASSAGE_WINDOW:
-            yield window
-            window = []
-        window += part
-    yield window
+    parts = (part for piece in pieces if piece for part in _chunks(piece, _PASSAGE_WINDOW))
+    return (list(chain(*group)) for group in bounded_groups(parts, len, _PASSAGE_WINDOW))
 
 
 def worker_count() -> int:
@@ -197,23 +212,38 @@ class _Runtime:
         self.markers = self.tokenizer.encode("").ids
         self.inputs = [node.name for node in self.session.get_inputs()]
 
-    def token_ids(self, text: str) -> list[int]:
-        return self.tokenizer.encode(text, add_special_tokens=False).ids
+    def tokenize(
+        self, passages: Sequence[Passage]
+    ) -> tuple[list[list[int]], np.ndarray, list[tuple[int, int]]]:
+        """The windows of token ids, and each token's piece and offsets."""
+        pieces = list(chain(*passages))
+        found = self.tokenizer.encode(pieces, is_pretokenized=True, add_special_tokens=False)
+        owners, ids = np.array(found.word_ids, int), found.ids
+        bounds = np.searchsorted(owners, np.arange(len(pieces) + 1)).tolist()
+        by_piece = (ids[start:end] for start, end in pairwise(bounds))
+        windows = [w for passage in passages for w in pack_windows(islice(by_piece, len(passage)))]
+        return windows or [[]], owners, found.offsets
 
-    def run(self, ids: Sequence[int]) -> np.ndarray:
-        window = np.array([[self.markers[0], *ids, self.markers[-1]]], np.int64)
-        if len(self.inputs) == 1:
-            return self.session.run(None, {"input_ids": window})[0][0]
-        feed = {
-            "input_ids": window,
-            "attention_mask": np.ones_like(window),
-            "token_type_ids": np.zeros_like(window),
-        }
-        return self.session.run(None, {name: feed[name] for name in self.inputs})[0][0]
+    def run(self, windows: Iterable[Sequence[int]]) -> Iterator[np.ndarray]:
+        """The states of each window's tokens, between those of its two markers."""
+        marked = ([self.markers[0], *ids, self.markers[-1]] for ids in windows)
+        for group in bounded_groups(marked, len, _RUN_TOKENS if "lengths" in self.inputs else 0):
+            ids, lengths = np.array([list(chain(*group))], np.int64), list(map(len, group))
+            feed = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+                "position_ids": np.concatenate([np.arange(n, dtype=np.int64) for n in lengths])[
+                    None
+                ],
+                "lengths": np.array(lengths, np.int64),
+            }
+            states = self.session.run(None, {name: feed[name] for name in self.inputs})[0][0]
+            yield from (states[a:b] for a, b in pairwise(accumulate(lengths, initial=0)))
 
     def unit_vector(self, text: str) -> np.ndarray:
-        parts = _chunks(self.token_ids(text), _TEXT_WINDOW)
-        total = np.sum([self.run(part).sum(0) for part in parts], axis=0)
+        ids = self.tokenizer.encode(text, add_special_tokens=False).ids
+        total = np.sum([part.sum(0) for part in self.run(_chunks(ids, _TEXT_WINDOW))], axis=0)
         return total / np.linalg.norm(total)
 
 

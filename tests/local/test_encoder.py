@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm.local.tagger import Tagger
 from spacy_peranssumm.models.onnx_encoder import OnnxEncoder, pack_windows, worker_count
 
 
@@ -40,12 +41,27 @@ def test_every_token_of_every_piece_has_a_state():
     assert tokens.offsets[:4] == [(0, 3), (4, 6), (0, 4), (5, 9)]
 
 
+def test_passages_that_share_a_run_do_not_read_each_other():
+    encoder, first, second = (
+        Tagger.shipped().encoder,
+        "Try ginger tea.",
+        "That is a myth, avoid it.",
+    )
+    alone = encoder.read([second]).states
+    apart, joined = encoder.read_all([[[first], [second]], [[first, second]]])
+    assert apart.pieces.tolist() == joined.pieces.tolist()
+    rounding, context = (
+        np.abs(tokens.states[tokens.pieces == 1] - alone).mean() for tokens in (apart, joined)
+    )
+    assert rounding < context / 2
+
+
 @given(st.lists(st.integers(0, 300), max_size=8))
 def test_windows_lose_no_token(sizes):
     pieces = [list(range(size)) for size in sizes]
     windows = list(pack_windows(pieces))
     assert list(chain(*windows)) == list(chain(*pieces))
-    assert max(map(len, windows)) <= 128
+    assert all(0 < len(window) <= 128 for window in windows)
 
 
 def test_a_damaged_model_is_named(tmp_path):
