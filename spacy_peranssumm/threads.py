@@ -17,6 +17,7 @@ _MENTION_FIELDS = ("answer", "start", "end", "text", "item", "stances")
 _THREAD_FIELDS = frozenset(
     "id question context answers spans summaries citations error annotation_counts".split()
 )
+_WHY_MISSING = {"notices": "by a bot or moderator", "no_text": "with no text"}
 _EXPORT_FIELDS = ("answer_ids", "answer_fields", "question_fields", "left_out")
 
 
@@ -335,10 +336,12 @@ def thread_fields(thread: Thread) -> Record:
 
 
 def left_out(thread: Thread) -> Counter[str]:
-    """Replies that are not among the answers: not_exported, deleted, notices and no_text."""
+    """Replies that are not among the answers, by words that follow any number, as "deleted"."""
     counts = thread.extra.get("left_out")
     items = counts.items() if isinstance(counts, dict) else ()
-    return Counter({reason: count for reason, count in items if type(count) is int})
+    return Counter(
+        {_WHY_MISSING.get(why, why.replace("_", " ")): n for why, n in items if type(n) is int}
+    )
 
 
 def _beside_answer(thread: Thread, name: str, answer: int) -> Any:

@@ -1,6 +1,5 @@
 """Each page of the manual works from top to bottom, and prints what it shows."""
 
-import doctest
 import json
 import re
 from pathlib import Path
@@ -9,7 +8,7 @@ import pytest
 import spacy.cli
 from support.chat_server import ChatServer, prompt_of
 from support.cli import call
-from support.manual import PAGES, ROOT, examples, name_of
+from support.manual import PAGES, ROOT, Example, examples, name_of
 from typer.testing import CliRunner
 
 from spacy_peranssumm import Thread
@@ -65,14 +64,11 @@ def follow(tmp_path, monkeypatch, capsys):
         return "".join(map(run_command, commands))
 
     def follow(chosen):
-        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         for example in chosen:
             example.code = example.code.replace(OLLAMA, server.url)
             assert not re.search(r"base.url\W+http(?!://127\.0\.0\.1)", example.code)
             printed = run(example)
-            if example.prints:
-                shown = f"...{example.prints.strip()}..." if example.commands() else example.prints
-                assert doctest.OutputChecker().check_output(shown, printed, flags), printed
+            assert not example.prints or example.is_shown_by(printed), printed
 
     with ChatServer(reply) as server:
         yield follow
@@ -95,3 +91,28 @@ def test_the_guide_on_a_public_corpus(follow):
     needing = [e for page in PAGES for e in examples(page) if e.note.startswith("needs ")]
     assert {example.note for example in needing} == {"needs assets/counsel_chat.csv"}
     follow(needing)
+
+
+TABLE = """item people advised warned helped failed harmed blamed unclear
+zinc *     11       8      .      4      1      .      .       .
+tea         6       2      .      4      .      .      .       .
+
+Counted in 67 answers.
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "passes"),
+    [
+        ("zinc *     11       8", "zinc 12 7", True),
+        ("67", "66", True),
+        ("8      .", ".      8", False),
+        ("zinc", "salt", False),
+        ("67", "30", False),
+        ("advised warned", "warned advised", False),
+        ("tea         6       2      .      4      .      .      .       .\n", "", False),
+    ],
+)
+def test_counts_that_vary_may_differ_only_a_little(old, new, passes):
+    example = Example("", "sh", "peranssumm findings", TABLE, counts_vary=True)
+    assert old in TABLE and example.is_shown_by(TABLE.replace(old, new)) is passes

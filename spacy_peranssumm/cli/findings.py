@@ -16,6 +16,7 @@ from typer import Option
 
 from ..errors import InputError
 from ..formats.records import BadRecord, ReadOptions
+from ..formats.writing import Format, format_for
 from ..outputs import Output
 from ..text.words import counted
 from ..threads import Record, Thread
@@ -75,15 +76,13 @@ def command(
     """Count what a forum recommends, what worked, and where people disagree."""
     from ..api import read_input, write_threads
     from ..findings import Findings
-    from ..findings.stances import judge_locally
-    from ..findings.terms import read_terms
+    from ..findings.files import write_findings
+    from ..findings.names import read_terms
+    from ..findings.stances import ChatJudge, judge_locally
 
     out, saved = _outputs(output, save_threads, inputs, terms, force)
-    chat = judge = None
-    if llm.model or llm.base_url:
-        from ..findings.language_model import ChatJudge
-
-        judge = ChatJudge(chat := llm.chat())
+    chat = llm.chat() if llm.model or llm.base_url else None
+    judge = chat and ChatJudge(chat)
     findings = Findings(
         judge=judge or judge_locally,
         least=least,
@@ -100,7 +99,8 @@ def command(
     _say_matches(findings)
     rows = _chosen(findings, item, top or (None if out else _ITEMS_ON_SCREEN))
     if out:
-        _write(rows, out, findings, inputs, reading.redact)
+        with out.file() as draft:
+            write_findings(rows, draft, findings, inputs, reading.redact)
     else:
         _show(list(rows), with_quotes=item is not None)
     for note in findings.notes:
@@ -115,12 +115,11 @@ def _outputs(
     output: str | None, threads: str | None, inputs: Sequence[str], terms: Path | None, force: bool
 ) -> list[Output | None]:
     """Both are checked before any work is spent."""
-    from ..formats.writing import Format, format_for
 
     outputs = [
         Output(p, "findings", [*inputs, terms], force) if p else None for p in (output, threads)
     ]
-    if outputs[0] and not outputs[0].is_stream and _suffix(outputs[0]) not in _SUFFIXES:
+    if outputs[0] and not (outputs[0].is_stream or str(output).lower().endswith(_SUFFIXES)):
         raise InputError(f"{output}: end the name in .jsonl, .csv or .xlsx.")
     if threads and format_for(threads) in (Format.CSV, Format.XLSX):
         raise InputError(f"{threads}: a table cannot hold the threads; name a .jsonl file.")
@@ -129,10 +128,6 @@ def _outputs(
     for place in filter(None, outputs):
         place.check()
     return outputs
-
-
-def _suffix(output: Output) -> str:
-    return Path(output.path).suffix.lower()
 
 
 def _conditions(where: Iterable[str]) -> dict[str, list[str]]:
@@ -154,12 +149,12 @@ def _counted(
         for number, item in enumerate(items):
             if isinstance(item, BadRecord):
                 say(f"Skipped {item}")
-            status.update(f"Counting: {number:,} threads read")
+            status.update(f"Counting: {counted(number, 'thread')} read")
             yield item
 
     with Console(stderr=True).status("Counting") as status:
-        counted = findings.watch(told(items), only_counted=True)
-        yield from (thread for thread in counted if isinstance(thread, Thread))
+        passed = findings.watch(told(items), only_counted=True)
+        yield from (thread for thread in passed if isinstance(thread, Thread))
     coverage = findings.coverage
     if not coverage.threads:
         left_out = "; ".join(coverage.left_out())
@@ -187,23 +182,6 @@ def _chosen(findings: "Findings", item: str | None, top: int | None) -> Iterator
         say(
             f"{named} named in {counted(least, 'answer')} or more{'; try --least 1' * (least > 1)}."
         )
-
-
-def _write(
-    rows: Iterable[Record], out: Output, findings: "Findings", inputs: Sequence[str], redacted: bool
-) -> None:
-    from ..findings.files import write_csv, write_lines, write_xlsx
-    from ..findings.method import method
-
-    with out.file() as draft:
-        if _suffix(out) == ".xlsx":
-            # The file gets passed around, so it does not name the inputs' paths.
-            names = [Path(name).name for name in inputs]
-            write_xlsx(rows, draft, findings, method(findings, names, redacted=redacted))
-        elif _suffix(out) == ".csv":
-            write_csv(rows, draft, findings)
-        else:
-            write_lines(rows, draft)
 
 
 def _show(rows: Sequence[Record], *, with_quotes: bool) -> None:

@@ -51,7 +51,7 @@ def command(
     """Write the findings and their threads as one offline HTML page."""
     from ..api import read_input
     from ..findings import Findings
-    from ..findings.terms import read_terms
+    from ..findings.names import read_terms
     from ..labels import spelled_alike
     from ..report.page import check_report, write_report
 

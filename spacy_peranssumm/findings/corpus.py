@@ -6,17 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..formats.records import BadRecord
-from ..text.items import item_name
+from ..text.items import is_vague, item_name
 from ..threads import Record, Thread, answer_id, left_out
 from .coverage import Coverage
 from .fields import Fields
-from .selection import Selection
-from .spellings import corrected_names
+from .names import Terms, corrected_names
+from .selection import Selection, Topic
 from .stances import JUDGED_BY, Judge, judge_locally, with_mentions
-from .tally import Entry, Tally, counts
-from .terms import Terms
-from .topic import Topic
-from .votes import Vote, is_vague, own_votes
+from .tally import Entry, VoteStore, counts
+from .votes import Vote, own_votes
 
 Item = Thread | BadRecord
 
@@ -55,7 +53,7 @@ class Findings:
         self._selection = Selection(self._fields, self.topic, self.coverage)
         self.matches = self._selection.matches
         self._judge = judge
-        self._tally = Tally()
+        self._votes = VoteStore()
         self._own_names: set[str] = set()
         self._position = 0
 
@@ -74,7 +72,7 @@ class Findings:
         for batch in _batches(threads):
             chosen = self._selection.choose(batch, self._position)
             self.coverage.threads_given_mentions += sum(c.thread.mentions is None for c in chosen)
-            judged = self._judge(with_mentions([c.thread for c in chosen]))
+            judged = self._judge(with_mentions(chosen))
             for choice, thread in zip(chosen, judged, strict=True):
                 batch[choice.place] = thread
                 self._count(thread, self._position + choice.place, choice.groups)
@@ -84,7 +82,7 @@ class Findings:
 
     def __iter__(self) -> Iterator[Record]:
         has_authors = self.coverage.people is not None
-        for name, entries in self._tally.ranked(self._names(), self.settings.least):
+        for name, entries in self._votes.ranked(self._names(), self.settings.least):
             by_group = defaultdict(list)
             for entry in entries:
                 by_group[entry.group].append(entry)
@@ -104,8 +102,8 @@ class Findings:
         return self.coverage.notes()
 
     def _names(self) -> dict[str, str]:
-        """The name in the findings of each item in the tally."""
-        mentions = self._tally.mentions
+        """The name in the findings of each item that has votes."""
+        mentions = self._votes.mentions
         free = {item: count for item, count in mentions.items() if item not in self._own_names}
         return {
             item: self.terms.of_item(name) or name for item, name in corrected_names(free).items()
@@ -148,7 +146,7 @@ class Findings:
             "position": position,
         }
         voter = author or f"\0{position} {mention.answer}"
-        self._tally.add(Entry(item, group, voter, evidence))
+        self._votes.add(Entry(item, group, voter, JUDGED_BY in mention.extra, evidence))
 
 
 class Rows(list[Record]):
@@ -156,11 +154,9 @@ class Rows(list[Record]):
 
     def __init__(self, findings: Findings) -> None:
         super().__init__(findings)
-        self.notes, self.coverage, self.matches = (
-            findings.notes,
-            findings.coverage,
-            findings.matches,
-        )
+        self.notes = findings.notes
+        self.coverage = findings.coverage
+        self.matches = findings.matches
 
 
 def _author(thread: Thread, answer: int) -> str | None:

@@ -8,8 +8,6 @@ from ..text.words import counted
 
 CAUTION = "Counts of forum posts are not evidence that a treatment works or is safe."
 
-_WHY_MISSING = {"notices": "by a bot or moderator", "no_text": "with no text"}
-
 
 @dataclass
 class Coverage:
@@ -58,10 +56,7 @@ class Coverage:
         if left_out := list(self.left_out()):
             notes.append(f"Left out: {'; '.join(left_out)}.")
         if missing := sorted((+self.missing_replies).items()):
-            reasons = ", ".join(
-                f"{count:,} {_WHY_MISSING.get(why, why.replace('_', ' '))}"
-                for why, count in missing
-            )
+            reasons = ", ".join(f"{count:,} {why}" for why, count in missing)
             notes.append(f"Missing replies: {reasons}.")
         if self.unclear_mentions:
             of = f"{self.unclear_mentions:,} of {counted(self.mentions, 'mention')}"

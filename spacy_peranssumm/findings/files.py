@@ -1,12 +1,13 @@
 """Writes findings as JSON Lines, CSV or xlsx, one row at a time."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..formats.sheets import Cell, workbook, write_table
+from ..formats.sheets import Cell, id_cell, workbook, write_table
+from ..formats.writing import write_json_lines
 from ..threads import Record
 from .corpus import Findings
+from .method import method
 from .tally import COLUMNS
 
 _MOST_NAMES = 20
@@ -16,33 +17,41 @@ _EVIDENCE = ("text", "stances", "quote", *_PLACE)
 _WIDTHS = {"item": 26, "names": 40, "quote": 90, "question": 90, "text": 120, "heading": 22}
 
 
-def write_lines(rows: Iterable[Record], path: Path) -> None:
-    # Half a surrogate pair in an id becomes a JSON escape.
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        file.writelines(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
+def write_findings(
+    rows: Iterable[Record], path: Path, findings: Findings, inputs: Sequence[str], redacted: bool
+) -> None:
+    """In the format of the path's ending. A workbook also says how the rows were made."""
+    if path.suffix.lower() == ".xlsx":
+        # The file gets passed around, so it does not name the inputs' paths.
+        names = [Path(name).name for name in inputs]
+        _write_xlsx(rows, path, findings, method(findings, names, redacted=redacted))
+    elif path.suffix.lower() == ".csv":
+        _write_csv(rows, path, findings)
+    else:
+        write_json_lines(rows, path)
 
 
-def write_csv(rows: Iterable[Record], path: Path, findings: Findings) -> None:
+def _write_csv(rows: Iterable[Record], path: Path, findings: Findings) -> None:
     """The counts, with one quotation for each item."""
     columns, example = [*_keys(findings), *_COUNTS], ("quote", "thread", "post")
     cells = ([*_cells(row, columns), *_cells(_typical(row), example)] for row in rows)
     write_table(path, [*columns, *example], cells)
 
 
-def write_xlsx(
-    rows: Iterable[Record], path: Path, findings: Findings, method: Iterable[tuple[str, str]]
+def _write_xlsx(
+    rows: Iterable[Record], path: Path, findings: Findings, lines: Iterable[tuple[str, str]]
 ) -> None:
     keys = _keys(findings)
     with workbook(path) as add_sheet:
         table = add_sheet("findings", [*keys, *_COUNTS], _WIDTHS)
         evidence = add_sheet("evidence", [*keys, *_EVIDENCE], _WIDTHS)
         how = add_sheet("method", ["heading", "text"], _WIDTHS)
-        for line in method:
+        for line in lines:
             how.append(line)
         if findings.topic:
             chosen = add_sheet("threads", ["thread", "chosen by", "likeness", "question"], _WIDTHS)
             for match in findings.matches:
-                chosen.append([_id(match.thread), match.reason, match.likeness, match.question])
+                chosen.append([id_cell(match.thread), match.reason, match.likeness, match.question])
         for row in rows:
             table.append([*_cells(row, [*keys, *_COUNTS])])
             for entry in row["evidence"]:
@@ -67,9 +76,4 @@ def _cells(record: Record, columns: Iterable[str]) -> Iterator[Cell]:
         elif isinstance(value, bool):
             yield "yes" if value else "no"
         else:
-            yield _id(value) if column in ("thread", "post") else value
-
-
-def _id(value: object) -> str | None:
-    """As text, since a spreadsheet rounds a long number."""
-    return None if value is None else str(value)
+            yield id_cell(value) if column in ("thread", "post") else value

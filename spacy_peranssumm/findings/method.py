@@ -53,7 +53,8 @@ def method(
     yield (
         "Contested",
         "Some are only for the item (advised, helped) and others only against it (warned, failed, "
-        f"harmed), and the smaller side is at least {CONTESTED_SHARE:.0%} of the two.",
+        f"harmed), and the smaller side is at least {CONTESTED_SHARE:.0%} of the two. "
+        "One person is no side if a model judged their stance.",
     )
 
 

@@ -17,15 +17,16 @@ CONTESTED_SHARE = 0.25
 
 
 class Entry(NamedTuple):
-    """`voter` is the author or, if there is none, stands for the answer."""
+    """`voter` is the author or else stands for the answer. `by_model` says who read the stance."""
 
     item: str
     group: str
     voter: str
+    by_model: bool
     evidence: Record
 
 
-class Tally:
+class VoteStore:
     def __init__(self) -> None:
         # With no name, SQLite uses an owner-only file that is gone even if the process is killed.
         self._database = sqlite3.connect("", check_same_thread=False)
@@ -84,15 +85,21 @@ def counts(entries: Sequence[Entry], has_authors: bool) -> Record:
         "answers": len(answers),
         "threads": len({thread for thread, _ in answers}),
         **{column: len(voters[column]) for column in COLUMNS},
-        "contested": _is_contested(voters),
+        "contested": _is_contested(
+            voters, {entry.voter for entry in entries if not entry.by_model}
+        ),
     }
 
 
-def _is_contested(voters: Mapping[str, set[str]]) -> bool:
-    """Someone who reports both a benefit and a harm disagrees with nobody."""
+def _is_contested(voters: Mapping[str, set[str]], coded: set[str]) -> bool:
+    """Someone who reports both a benefit and a harm disagrees with nobody.
+
+    A lone voice may be a model's error, so it makes a side only if a person `coded` its stance.
+    """
     for_it, against = (set().union(*(voters[s] for s in side)) for side in (FOR, AGAINST))
-    sides = len(for_it - against), len(against - for_it)
-    return min(sides) > 0 and min(sides) >= CONTESTED_SHARE * sum(sides)
+    sides = for_it - against, against - for_it
+    least = CONTESTED_SHARE * sum(map(len, sides))
+    return all(len(side) >= least and (len(side) > 1 or side & coded) for side in sides)
 
 
 def _wordings(entries: Sequence[Entry]) -> list[str]:

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 
 from ..text.context import Role, Sentence, with_context
 from ..text.cues import plain
-from ..text.items import singular
 from ..text.posts import read_answers
-from ..text.words import FUNCTION_WORDS
 from ..threads import Mention, Thread
 
 # Two people may well write "Try melatonin", but not the same twelve words.
@@ -19,19 +17,6 @@ _QUOTED_WORDS = 3
 _QUOTATION = re.compile(r'"[^"\n]+"|“[^“”]+”')
 _CONTEXT_SENTENCES = 6
 _MARGIN = 300
-# Bare verbs, adjectives and nouns that need another word to name anything.
-_EMPTY = FUNCTION_WORDS | frozenset(
-    """go going take taking try use using call check change help lack work practice stuff way kind
-    type bit advice idea option problem issue condition disease disorder symptom test activity self
-    dose everything somebody good best better right new less enough low high long light gentle
-    general medical anti com""".split()
-)
-# These name something only in a longer name, as in "fried food", "time off" or "back pain".
-_EMPTY_ALONE = frozenset(
-    """food eat eating meal drink time day night life people person body back head hand face skin
-    eye foot leg arm pain treatment product healthy natural normal clean together support
-    feel feeling think thinking keep stop start stay make loss level amount""".split()
-)
 
 
 @dataclass(frozen=True)
@@ -103,14 +88,6 @@ def own_votes(thread: Thread) -> Iterator[Vote]:
         if index in by_answer and sentences:
             yield from _answer_votes(answer, sentences, by_answer[index], said)
         said.add(answer)
-
-
-def is_vague(item: str) -> bool:
-    """Whether the name says nothing in particular, as "it", "food", "low dose" and "20" do."""
-    return item in _EMPTY_ALONE or all(
-        word.isdigit() or len(word) == 1 or {word, singular(word)} & _EMPTY
-        for word in plain(item).split()
-    )
 
 
 def _answer_votes(

@@ -179,7 +179,7 @@ def _is_thread(entry: object, options: ReadOptions) -> bool | None:
 
 def _without_names(thread: Thread, people: People, options: ReadOptions) -> Thread:
     """A thread that is yet to be labelled may come from an export. Results open as they were."""
-    personal = {n: v for n, v in thread.extra.items() if is_personal(n) and isinstance(v, str)}
+    personal = {n: v for n, v in thread.extra.items() if is_personal(n, v) and isinstance(v, str)}
     if thread.spans is not None or thread.error or not personal:
         return thread
     name = next((value for field, value in personal.items() if is_named(field, "author")), None)

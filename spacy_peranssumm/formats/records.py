@@ -73,8 +73,8 @@ class Account:
 
     def notices(self) -> Iterator[str]:
         if self.left_out:
-            reasons = (f"{why.replace('_', ' ')} {count:,}" for why, count in self.left_out.items())
-            yield f"Replies left out of the input: {', '.join(sorted(reasons))}."
+            reasons = (f"{count:,} {why}" for why, count in sorted(self.left_out.items()))
+            yield f"Replies left out of the input: {', '.join(reasons)}."
         yield from (f"{what}: {count:,}." for what, count in self.counts.items() if count)
 
 

@@ -8,12 +8,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import phonenumbers
 from phonenumbers import PhoneNumberType
 
+from ..text.words import dictionary
 from ..threads import Mention, Span, Thread
 from .people import PSEUDONYM, People, plain_name
 from .records import Account, BadRecord
@@ -192,7 +193,9 @@ class _Redaction:
 
     def _field(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._field(item) for key, item in value.items() if not is_personal(key)}
+            return {
+                key: self._field(item) for key, item in value.items() if not is_personal(key, item)
+            }
         if isinstance(value, list):
             return list(map(self._field, value))
         is_text = isinstance(value, str) and not re.fullmatch(r"[\d.]*", value)
@@ -226,7 +229,7 @@ class _Redaction:
         before, after = text[max(start - 20, 0) : start], text[end : end + 20]
         is_capital, is_word = text[start].isupper(), _is_word(name)
         if _GREETING.search(before):
-            goes_on = re.match(" [a-z]", after) and _dictionary()[name] > _COMMON
+            goes_on = re.match(" [a-z]", after) and dictionary()[name] > _COMMON
             return (is_capital or known) and not goes_on
         if _NO_NAME.fullmatch(name) or name in self._remedies or before[-1:] + after[:1] == "[]":
             return False
@@ -281,22 +284,15 @@ def _is_private_number(match: phonenumbers.PhoneNumberMatch, is_called: bool) ->
 def _personal_values(value: object) -> Iterator[str]:
     items = value.items() if isinstance(value, dict) else ()
     for key, item in items:
-        if is_personal(key) and isinstance(item, str):
+        if is_personal(key, item) and isinstance(item, str):
             yield item
         else:
             for inner in item if isinstance(item, list) else [item]:
                 yield from _personal_values(inner)
 
 
-@cache
-def _dictionary() -> Any:
-    from spellchecker import SpellChecker
-
-    return SpellChecker()
-
-
 def _is_word(name: str) -> bool:
-    return all(word in _dictionary() for word in re.split("[ -]", name))
+    return all(word in dictionary() for word in re.split("[ -]", name))
 
 
 @lru_cache(maxsize=4096)

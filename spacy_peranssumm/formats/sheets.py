@@ -87,6 +87,11 @@ class Sheet:
         self._rows = 1
 
 
+def id_cell(value: object) -> str | None:
+    """As text, since Excel keeps only 15 digits of a number."""
+    return None if value is None else str(value)
+
+
 def _defused(cell: Cell) -> Cell:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
 

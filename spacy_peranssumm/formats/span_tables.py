@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..threads import Mention, Record, Span, Thread, answer_fields, answer_id, thread_fields
-from .sheets import Cell, workbook, write_table
+from .sheets import Cell, id_cell, workbook, write_table
 
 _PLACE = "thread_id question answer_index answer_id start end"
 _SPANS = f"{_PLACE} label text score error continued asker author mentions".split()
@@ -34,7 +34,7 @@ def write_xlsx(threads: Iterable[Thread], path: Path) -> None:
             for row in _span_rows(thread, names):
                 spans.append(row)
             for label, summary in (thread.summaries or {}).items():
-                summaries.append([_id(thread.id), thread.question, label, summary])
+                summaries.append([id_cell(thread.id), thread.question, label, summary])
             for mention in thread.mentions or ():
                 mentions = mentions or add_sheet("mentions", [*_MENTIONS, *names], _WIDTHS)
                 row = _row(thread, mention, mention.item, ", ".join(mention.stances))
@@ -67,7 +67,7 @@ def _with_field_names(
 def _span_rows(thread: Thread, names: _Names) -> Iterator[list[Cell]]:
     """A failed thread gets a row with its error, so that it is not taken for an empty one."""
     if thread.error is not None:
-        yield [_id(thread.id), thread.question, *[None] * 7, thread.error]
+        yield [id_cell(thread.id), thread.question, *[None] * 7, thread.error]
     mentions: dict[int, list[Mention]] = {}
     for mention in thread.mentions or ():
         mentions.setdefault(mention.answer, []).append(mention)
@@ -84,7 +84,12 @@ def _span_rows(thread: Thread, names: _Names) -> Iterator[list[Cell]]:
 def _row(thread: Thread, mark: Span | Mention, name: str, note: Cell) -> list[Cell]:
     score = mark.extra.get("score")
     return [
-        *(_id(thread.id), thread.question, mark.answer, _id(answer_id(thread, mark.answer))),
+        *(
+            id_cell(thread.id),
+            thread.question,
+            mark.answer,
+            id_cell(answer_id(thread, mark.answer)),
+        ),
         *(mark.start, mark.end, name, mark.text, score if isinstance(score, int | float) else None),
         *(note, None, thread.asker, thread.authors[mark.answer] if thread.authors else None),
     ]
@@ -93,8 +98,3 @@ def _row(thread: Thread, mark: Span | Mention, name: str, note: Cell) -> list[Ce
 def _field_cells(thread: Thread, answer: int, names: _Names) -> list[Cell]:
     own = {"thread": thread_fields(thread), "answer": answer_fields(thread, answer)}
     return [own[owner].get(name) for owner, name in names.values()]
-
-
-def _id(value: object) -> str | None:
-    """As text, since Excel keeps only 15 digits of a number."""
-    return None if value is None else str(value)

@@ -12,6 +12,8 @@ _PERSON = (
     "writer|sender|therapist|counsell?or|doctor|physician|expert|redditor"
 )
 _WHO = f"(owner)?({_PERSON})"
+_WROTE = "posted|asked|answered|replied|responded|commented|written|authored|created|submitted|sent"
+_WROTE += "|started|added|published|signed|provided"
 # For each role, patterns from the likeliest down.
 _NAMES = {
     "answer": rf"(answer|reply|response)({_TEXT})? comment({_TEXT})? "
@@ -36,7 +38,7 @@ _NAMES = {
     r" (comment|reply|comms)(count|num)",
     "date": rf"({_REPLY}|post)?(date(time|posted)?|time(stamp)?|created?(at|utc)?|creationdate)",
     "author": rf"(?!display).*{_WHO}(user)?names?|.*(login|handle|nick(name)?) .*{_WHO}(id|hash) "
-    rf".*{_WHO}|.*(ed)by|by|from|op .*{_WHO}(displayname|info|url)"
+    rf".*{_WHO}|.*({_WROTE})by|by|from|op .*{_WHO}(displayname|info|url)"
     r"|(display|full|screen)?(user)?name .*email",
 }
 _PATTERNS = {role: list(map(re.compile, names.split())) for role, names in _NAMES.items()}
@@ -45,10 +47,19 @@ REPLY_SIDE = re.compile(rf"{_REPLY}|replie|respond|therapist|counsel|doctor|phys
 ASKING_SIDE = re.compile(rf"({_TOPIC}|link|asker|asked|post(?!er|ed))")
 _IDENTITY = "(user|display|full|screen)?names?|id|url|link|hash|info|handle|bio|location|flair.*"
 _PERSONAL = re.compile(
-    rf"(.*({_PERSON}|editor|profile)s?({_IDENTITY})*|op(name)?|from|(.*ed)?by(id)?|handle|login"
+    rf"(.*({_PERSON}|editor|profile)s?({_IDENTITY})*|op(name)?|from|handle|login"
     r"|(first|last|sur|full|real|display|screen|nick|patient|participant|person|contact|reply)?names?"
     r"|nick|.*(e?mail(address)?|(phone|mobile)(number|no)?|avatar.*|signature|ipaddress|erip)|ip)"
     r"\d*"
+)
+# "flagged_by" holds a person, whatever the verb, unless the verb or the value rules that out.
+_DONE_BY = re.compile(r"(?:^|[\W_]|[a-z](?=B)|(?i:ed))(?i:by[\W_]?(?:id|name)?\d*)$")
+_DONE_BY_THINGS = re.compile(
+    r".*(caused|triggered|worsened|aggravated|relieved|eased|improved|accompanied|preceded|sorted"
+    r"|grouped|ranked|filtered)by\d*"
+)
+_NO_ONE = re.compile(
+    r"(?i)(language )?models?|llm|machine|human|hand|rules?|moderators?|true|false"
 )
 # An inner object that only groups a post's fields.
 _GROUPING = re.compile(rf"^_?(({_TOPIC}|post)_?)?(meta(data)?|data|attributes)\.")
@@ -59,16 +70,17 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(_GROUPING, "", name[:200].casefold()))
 
 
-def _stem(name: str) -> str:
+def _unjoined(name: str) -> str:
     """Without the mark that pandas and R add to a name that two joined tables share."""
-    return key(re.sub(r"[._][xy]$", "", name))
+    return re.sub(r"[._][xy]$", "", name)
 
 
 @lru_cache(maxsize=65536)
 def rank(name: str, role: str) -> int | None:
     """How usual the name is for a role or pattern: 0 is the most usual, and None not at all."""
     patterns = _PATTERNS.get(role) or [re.compile(role)]
-    return next((n for n, known in enumerate(patterns) if known.fullmatch(_stem(name))), None)
+    own = key(_unjoined(name))
+    return next((n for n, known in enumerate(patterns) if known.fullmatch(own)), None)
 
 
 def is_named(name: str, *roles: str) -> bool:
@@ -76,8 +88,18 @@ def is_named(name: str, *roles: str) -> bool:
     return len(name) < 80 and any(rank(name, role) is not None for role in roles or _PATTERNS)
 
 
-@lru_cache(maxsize=4096)
-def is_personal(name: str) -> bool:
+def is_personal(name: str, value: object = None) -> bool:
     """Whether the name says that a field, or an object that it is part of, identifies someone."""
-    keys = [_stem(name), *map(key, name.split(".")[:-1])]
-    return not keys[0].startswith(("is", "num", "has")) and any(map(_PERSONAL.fullmatch, keys))
+    if _DONE_BY.search(name) and isinstance(value, str | bool) and _NO_ONE.fullmatch(str(value)):
+        name = name.rpartition(".")[0]
+    return _names_a_person(name)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_person(name: str) -> bool:
+    parts = [_unjoined(name), *name.split(".")[:-1]]
+    return not key(parts[0]).startswith(("is", "num", "has")) and any(
+        _PERSONAL.fullmatch(key(part))
+        or (_DONE_BY.search(part) and not _DONE_BY_THINGS.fullmatch(key(part)))
+        for part in parts
+    )

@@ -34,23 +34,16 @@ def format_for(path: str | Path) -> Format:
     return _BY_SUFFIX.get(suffix, Format.THREADS)
 
 
-def write_threads(
-    threads: Iterable[Thread],
-    path: str | Path,
-    format: str | None = None,
-    *,
-    inputs: Iterable[str | Path] = (),
-) -> None:
+def write_threads(threads: Iterable[Thread], path: str | Path, format: str | None = None) -> None:
     """`-` is standard output. DocBin needs spaCy, so it has its own writer in `pipeline.docbin`."""
-    with Output(path, inputs=inputs).file() as draft:
+    with Output(path).file() as draft:
         write_draft(threads, draft, format or format_for(path))
 
 
 def write_draft(threads: Iterable[Thread], draft: Path, format: str) -> None:
     match format:
         case Format.THREADS:
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(f"{thread.to_json()}\n" for thread in threads)
+            write_json_lines(map(Thread.to_record, threads), draft)
         case Format.SUBMISSION:
             from .shared_task import submission_record
 
@@ -67,6 +60,12 @@ def write_draft(threads: Iterable[Thread], draft: Path, format: str) -> None:
             (write_csv if format == Format.CSV else write_xlsx)(threads, draft)
         case other:
             raise SetupError(f"write_threads cannot write {other}; see docs/reference/formats.md.")
+
+
+def write_json_lines(records: Iterable[Record], path: Path) -> None:
+    # Half a surrogate pair, as in an id, becomes a JSON escape.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
 
 
 def _write_json_list(records: Iterable[Record], path: Path) -> None:

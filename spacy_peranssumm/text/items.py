@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from .cues import plain
+from .words import FUNCTION_WORDS
 
 _Tokens = tuple[str, ...]
 
@@ -25,6 +26,19 @@ _NO_THING = frozenset(
     """it them one more less fewer enough too up down out off on in at to for with without before
     after away back over through well right slowly slower fast late early often regularly healthy
     healthier better properly upside care time again and or not no nothing only""".split()
+)
+# Bare verbs, adjectives and nouns that need another word to name anything.
+_EMPTY = FUNCTION_WORDS | frozenset(
+    """go going take taking try use using call check change help lack work practice stuff way kind
+    type bit advice idea option problem issue condition disease disorder symptom test activity self
+    dose everything somebody good best better right new less enough low high long light gentle
+    general medical anti com""".split()
+)
+# These name something only in a longer name, as in "fried food", "time off" or "back pain".
+_EMPTY_ALONE = frozenset(
+    """food eat eating meal drink time day night life people person body back head hand face skin
+    eye foot leg arm pain treatment product healthy natural normal clean together support
+    feel feeling think thinking keep stop start stay make loss level amount""".split()
 )
 # These go only where what is left is listed: "regular exercise", but not "regular meals".
 _FORMS = frozenset(
@@ -139,6 +153,14 @@ def singular(word: str) -> str:
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
     return word[:-2] if re.search(r"(?:ss|sh|x|[^a]ch|[eo]ach|to|go)es$", word) else word[:-1]
+
+
+def is_vague(item: str) -> bool:
+    """Whether the name says nothing in particular, as "it", "food", "low dose" and "20" do."""
+    return item in _EMPTY_ALONE or all(
+        word.isdigit() or len(word) == 1 or {word, singular(word)} & _EMPTY
+        for word in plain(item).split()
+    )
 
 
 def medicines(words: str) -> set[str]:

@@ -1,7 +1,8 @@
 """Words, stems and the small closed classes of English."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|[^\W\d_]+(?:'[^\W\d_]+)*|[^\w\s]")
 _ENDING = re.compile(r"(?:(?<![siu])s|(?<!e)ed|ing|(?<=...[^p])ly)$")
@@ -78,3 +79,11 @@ EVERYDAY_STEMS = stems(
 def counted(count: int, noun: str, plural: str = "") -> str:
     """As in "1 thread" and "1,200 threads". An irregular noun needs its `plural`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+@cache
+def dictionary() -> Any:
+    """English words, each with how common it is. It takes a moment to load."""
+    from spellchecker import SpellChecker
+
+    return SpellChecker(language="en")

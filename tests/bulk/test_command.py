@@ -91,7 +91,7 @@ def test_a_bad_record_is_reported_by_line_and_can_be_corrected(cli):
     assert result.status == 1
     assert re.search(r"in.jsonl.*line 2.*answers", result.err)
     assert "2 threads, 0 failed, 1 bad record skipped" in result.err
-    assert "left out of the input: deleted 2" in result.err
+    assert "left out of the input: 2 deleted" in result.err
     assert [record["spans"] for record in records(OUT.read_text())] == [[], []]
     assert cli("annotate", "in.jsonl", "-o", OUT).status == 1
     Path("in.jsonl").write_text("\n".join(lines).replace('"Rest."', '["Rest."]'))

@@ -9,7 +9,6 @@ from support.cli import call
 from support.mentions import marked
 
 from spacy_peranssumm import Thread, count_findings
-from spacy_peranssumm.findings.stances import judged
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.formats.writing import write_threads
 from spacy_peranssumm.labels import STANCES
@@ -124,7 +123,8 @@ def test_threads_without_mentions_get_them_and_can_be_counted_again_as_saved(fol
 
 
 def test_redaction_keeps_the_name_of_the_model_that_judged(folder):
-    write_threads([replace(THREAD, mentions=[judged(m, "m") for m in THREAD.mentions])], "in.jsonl")
+    judged = [replace(mention, extra={"stance_model": "m"}) for mention in THREAD.mentions]
+    write_threads([replace(THREAD, mentions=judged)], "in.jsonl")
     assert call("findings", "in.jsonl", "-o", "out.xlsx", "--redact").returncode == 0
     method = dict(openpyxl.load_workbook("out.xlsx")["method"].values)
     assert method["Model for stances"] == "m (3 mentions)"

@@ -126,6 +126,14 @@ def test_an_item_is_contested_when_different_people_take_different_sides(stances
     assert by_item(marked(*answers))["zinc"]["contested"] is contested
 
 
+@pytest.mark.parametrize(("against", "contested"), [(1, False), (2, True)])
+def test_one_stance_that_a_model_judged_makes_no_side(against, contested):
+    stances = ["helped"] * 2 + ["failed"] * against
+    thread = marked(*(f"{{Zinc|{stance}}} {number}" for number, stance in enumerate(stances)))
+    judged = [replace(mention, extra={"stance_model": "m"}) for mention in thread.mentions]
+    assert by_item(replace(thread, mentions=judged))["zinc"]["contested"] is contested
+
+
 def test_the_denominator_names_failed_threads_and_missing_replies():
     thread = marked(
         "{It|helped} works.", "Hello.", authors=["a", "b"], left_out={"not_exported": 926}

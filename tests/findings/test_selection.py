@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from support.mentions import marked
 
@@ -71,3 +73,11 @@ def test_a_topic_is_found_by_word_and_by_meaning():
     rows = count_findings(threads, about="sleep")
     assert [(match.thread, match.reason) for match in rows.matches] == [(0, "meaning"), (1, "word")]
     assert (rows[0]["threads"], rows.coverage.threads_not_chosen) == (2, 1)
+
+
+def test_a_word_that_is_said_in_passing_does_not_make_the_topic():
+    acne = "My skin breaks out whatever I put on it. I wash before I sleep, and use a gel."
+    posts = [acne, f"{acne} The itch ruins my sleep."]
+    thread = marked("{Zinc|advised}", question="Best acne cream?")
+    threads = [replace(thread, context=post, id=number) for number, post in enumerate(posts)]
+    assert [match.thread for match in count_findings(threads, about="sleep").matches] == [1]

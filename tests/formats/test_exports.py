@@ -410,7 +410,7 @@ def test_notices_and_deleted_text_are_left_out_and_counted(save):
     run = call("convert", save(lines({"id": "p", "title": Q1, "selftext": C1}, *replies)))
     assert json.loads(run.stdout)["answers"] == [A2]
     assert run.stderr.startswith("Read ") and "text 'body', question 'title'" in run.stderr
-    assert "Replies left out of the input: deleted 2, notices 3." in run.stderr
+    assert "Replies left out of the input: 3 by a bot or moderator, 2 deleted." in run.stderr
 
 
 def test_fields_that_first_come_far_down_still_count(monkeypatch):

@@ -110,6 +110,20 @@ def test_results_are_masked_by_their_pseudonyms_and_lose_old_name_fields(save):
     assert (masked["answer_fields"], masked["authors"]) == ([{"n": "1"}, {}], thread.authors)
 
 
+def test_a_field_of_who_did_something_goes_and_one_of_what_did_it_stays():
+    kept = {"labelled_by": "model", "caused_by": "dust", "sortedBy": "new", "baby": "6 weeks"}
+    names = ["checked_by", "seen_by", "writtenBy", "Flagged by", "editedby", "given_by_id"]
+    thread = Thread(["Tea."], spans=[], extra=kept | dict.fromkeys(names, "Jo Example"))
+    assert next(read_threads([thread], redact=True)).extra == kept
+
+
+def test_only_whoever_wrote_a_post_is_its_author(read):
+    header = "question,answer,caused_by,flagged_by,posted_by\n"
+    [thread], _ = read(f"{header}Cough?,Tea.,dust,cy,ann\nCough?,Rest.,dust,cy,bob")
+    assert len(set(thread["authors"])) == 2
+    assert thread["answer_fields"] == [{"caused_by": "dust"}] * 2
+
+
 def test_examples_that_are_not_masked_are_not_sent_with_redact(save):
     bank = save({"answers": ["Ask jo@example.com"], "spans": []}, "bank.json")
     run = call("annotate", bank, "--redact", "--pipeline", "llm", "--examples", bank)

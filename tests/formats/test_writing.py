@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
-from support.cli import peranssumm
+from support.cli import call, peranssumm
 
 from spacy_peranssumm.errors import InputError
 from spacy_peranssumm.formats import sheets
@@ -100,10 +100,9 @@ def test_a_replaced_file_keeps_its_permissions(save):
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 def test_an_input_is_not_replaced_under_another_name(save, tmp_path, link):
-    link(path := save("input"), tmp_path / "alias")
-    with pytest.raises(InputError, match="would replace an input"):
-        write_threads([], tmp_path / "alias", inputs=[path])
-    assert path.read_text() == "input"
+    link(path := save({"answers": ["Rest."]}), tmp_path / "alias")
+    assert "would replace an input" in call("convert", path, "-o", tmp_path / "alias").stderr
+    assert "Rest." in path.read_text() and "question" not in path.read_text()
 
 
 def table(threads, path):

@@ -458,10 +458,11 @@ def test_text_can_be_read_in_both_themes(page, show):
 
 
 def test_a_long_opening_post_hides_no_summary_and_missing_replies_are_counted(page, show):
-    show([LONG, replace(KNEE, extra={"left_out": {"not_exported": 74}})])
+    show([LONG, replace(KNEE, extra={"left_out": {"not_exported": 74, "notices": 1}})])
     expect(page.locator(".card h4").first).to_be_in_viewport()
     expect(page.locator(".answer").first).to_be_in_viewport()
-    expect(page.locator("#totals")).to_contain_text("1,001 replies missing (1,000 not exp")
+    expect(page.locator("#totals")).to_contain_text("1,002 replies missing (1,000 not exp")
+    expect(page.locator("#totals")).to_contain_text("1 by a bot or moderator")
     expect(page.locator(".question")).to_contain_text("927 replies missing")
     page.get_by_role("button", name="Show the whole question").click()
     expect(page.locator(".answer").first).not_to_be_in_viewport()

@@ -76,7 +76,7 @@ function missingReplies(among) {
     counts.set(reason, (counts.get(reason) ?? 0) + count);
   }
   const total = plural(sum([...counts.values()], Number), "reply", "replies");
-  const reasons = [...counts].map(([reason, count]) => `${figure(count)} ${reason.replace("_", " ")}`);
+  const reasons = [...counts].map(([reason, count]) => `${figure(count)} ${reason}`);
   const lead = element("strong", "", `${total} missing`);
   return counts.size && element("span", "", lead, ` (${reasons.join(", ")})`);
 }
