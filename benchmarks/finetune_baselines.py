@@ -13,8 +13,8 @@ import torch
 from spacy_peranssumm.adapt.documents import Document
 from spacy_peranssumm.adapt.finetune.base_model import BaseModel
 from spacy_peranssumm.adapt.finetune.examples import read_examples
+from spacy_peranssumm.adapt.finetune.plan import choose_template
 from spacy_peranssumm.adapt.finetune.scores import generate
-from spacy_peranssumm.adapt.finetune.templates import choose_template, encode
 from spacy_peranssumm.llm.templates import trained_prompts
 from spacy_peranssumm.metrics.bootstrap import mean_interval
 from spacy_peranssumm.metrics.overlap import pair_rouge, rouge_scores
@@ -38,7 +38,7 @@ def with_examples(template: str) -> str:
 def summaries(name: str, template: str, examples: list[Document], reply_tokens: int) -> list[str]:
     base = BaseModel(name)
     model = base.load(torch.device("cpu"), torch.float32, [])
-    pairs = encode(examples, template, base.tokenizer)
+    pairs = base.encode(examples, template)
     batches = (pairs[first : first + BATCH] for first in range(0, len(pairs), BATCH))
     return [
         text

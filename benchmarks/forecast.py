@@ -14,15 +14,14 @@ from statistics import fmean
 
 import numpy as np
 
+from spacy_peranssumm.adapt.forecast import Thresholds
 from spacy_peranssumm.adapt.forecast.corpora import read_corpus
 from spacy_peranssumm.adapt.forecast.extractor import Folds
 from spacy_peranssumm.adapt.forecast.features import SYNTAX
 from spacy_peranssumm.adapt.forecast.forecaster import DEFAULT, Forecaster
-from spacy_peranssumm.adapt.forecast.outcomes import TUNED, outcomes
 from spacy_peranssumm.adapt.forecast.prediction import Forecast, forecast_from, predict
-from spacy_peranssumm.adapt.forecast.scores import Scorer
-from spacy_peranssumm.adapt.forecast.settings import Thresholds
-from spacy_peranssumm.adapt.forecast.table import Table, read_table
+from spacy_peranssumm.adapt.forecast.scores import RunScorer
+from spacy_peranssumm.adapt.forecast.table import TUNED, Table, outcomes, read_table
 from spacy_peranssumm.errors import InputError
 
 
@@ -58,7 +57,7 @@ def left_out(table: Table, domain: str) -> Iterator[Check]:
 
 def outside(sources: list[Path], target_path: Path) -> Iterator[tuple[str, list[Check]]]:
     forecaster, target = Forecaster.load(), read_corpus(target_path)
-    scorer = Scorer(forecaster.recipe, None, print)
+    scorer = RunScorer(forecaster.recipe, None, print)
 
     def score(fitted_on: Folds, run_on: Folds) -> float:
         return fmean(scorer(fitted_on.run_on(run_on)).values())

@@ -20,7 +20,6 @@ from spacy_peranssumm.llm.spans import REPLY_MODES, with_found_spans
 from spacy_peranssumm.local.tagger import Tagger
 from spacy_peranssumm.metrics.bootstrap import Interval
 from spacy_peranssumm.metrics.scoring import score
-from spacy_peranssumm.metrics.spans import span_scores
 from spacy_peranssumm.models.hub import model_file
 from spacy_peranssumm.pipeline.registry import make_span_task
 from spacy_peranssumm.threads import Thread
@@ -31,7 +30,7 @@ QUALITY = "Weighted | Strict | Proportional | Task A"
 
 
 def quality(threads: Sequence[Thread], gold: Sequence[ScoredThread]) -> str:
-    scores = span_scores([ScoredThread.from_thread(thread) for thread in threads], gold)
+    scores = score([ScoredThread.from_thread(thread) for thread in threads], gold, "spans").values
     return " | ".join(f"{scores[key]:.2f}" for key in KEYS)
 
 

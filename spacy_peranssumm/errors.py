@@ -1,5 +1,7 @@
 """The exception tree. A message is one sentence: place, cause and remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from traceback import extract_tb
 
@@ -18,6 +20,15 @@ class SetupError(PerAnsSummError):
 
 class ThreadError(PerAnsSummError):
     """One thread failed. The others go on."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put a file or line before the cause that an `InputError` of the block gives."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {str(error).removesuffix('.')}.") from error
 
 
 def check_release(place: object, version: int, known: int) -> None:

@@ -17,7 +17,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .errors import InputError, SetupError
@@ -54,6 +54,16 @@ class Output:
     def is_stream(self) -> bool:
         path = Path(self.path)
         return str(self.path) == "-" or (path.exists() and not (path.is_file() or path.is_dir()))
+
+    def and_also(self, path: str | Path | None) -> "Output | None":
+        """The command's second output, if one is named. It is checked now."""
+        if not path:
+            return None
+        if Path(path).resolve() == self._target:
+            raise InputError(f"{path} cannot hold both outputs; name another file.")
+        second = replace(self, path=path)
+        second.check()
+        return second
 
     def check(self) -> None:
         """Refuse now what `file` would refuse, before any work is spent."""

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from spacy_peranssumm.errors import InputError, SetupError
+from spacy_peranssumm import InputError, SetupError
 from spacy_peranssumm.outputs import Output
 
 

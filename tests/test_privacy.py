@@ -7,7 +7,7 @@ import shutil
 import pytest
 from support.cli import call, peranssumm
 
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.models.hub import ENCODER_MODEL, PINS, model_file, model_identity
 from spacy_peranssumm.resources import CORPUS
 

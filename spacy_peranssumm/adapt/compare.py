@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, ThreadError
+from ..errors import InputError, ThreadError, at
 from ..formats.records import all_good
 from ..formats.scored import ScoredThread
 from ..llm.chat import Chat
@@ -20,8 +20,7 @@ from ..metrics.bootstrap import bootstrap
 from ..metrics.overlap import ROUGE_KEYS, pair_rouge
 from ..metrics.pairing import name_ids, pair_threads, thread_key
 from ..threads import Thread
-from .documents import is_pair, json_records
-from .pairs import pair_from_record
+from .documents import is_pair, json_records, pair_from
 
 # A pair is matched as a thread whose one summary has this label.
 _WHOLE = ""
@@ -65,10 +64,8 @@ def match_runs(a: Path, b: Path, references: Path) -> tuple[list[Contest], int, 
     notes, pairings = [], []
     for path in (a, b):
         run = _read(path)
-        try:
+        with at(path):
             pairings.append(pairing := pair_threads(run, gold))
-        except InputError as error:
-            raise InputError(f"{path}: {error}.") from error
         if extra := pairing.misfits["extra"] + pairing.misfits["unlabelled"]:
             notes.append(_note(f"In {path} but with no reference", extra))
     found = [
@@ -98,24 +95,19 @@ def match_runs(a: Path, b: Path, references: Path) -> tuple[list[Contest], int, 
 
 
 def _read(path: Path) -> list[ScoredThread]:
-    records = enumerate(all_good(json_records(path)), 1)
-    return [_scored(place, record, number) for number, (place, record) in records]
+    run = []
+    for number, (place, record) in enumerate(all_good(json_records(path)), 1):
+        with at(place):
+            run.append(_as_thread(record, number))
+    return run
 
 
-def _scored(place: str, record: object, number: int) -> ScoredThread:
+def _as_thread(record: object, number: int) -> ScoredThread:
     if not is_pair(record):
-        try:
-            return ScoredThread.from_record(record)
-        except InputError as error:
-            raise InputError(f"{place}: {error}.") from error
-    # Another tool's run may hold only ids and summaries.
-    pair = pair_from_record(
-        place, {"text": ""} | record if isinstance(record, dict) else record, number
-    )
+        return ScoredThread.from_record(record)
+    pair = pair_from(record, number, needs_text=False)
     summaries = {_WHOLE: pair.summary} if pair.summary else None
-    return ScoredThread(
-        pair.id, {}, summaries or {}, thread=Thread([pair.text], summaries=summaries)
-    )
+    return ScoredThread.from_thread(Thread([pair.text], pair.id, summaries=summaries))
 
 
 def _note(description: str, names: Sequence[str]) -> str:
@@ -123,7 +115,7 @@ def _note(description: str, names: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Vote:
+class Ballot:
     """`shown_first` is "a" or "b", and `winner` one of OUTCOMES."""
 
     shown_first: str
@@ -132,18 +124,18 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     """Identical summaries tie with no votes. One that failed has an `error` and no `winner`."""
 
     contest: Contest
     winner: str | None
-    votes: tuple[Vote, ...] = ()
+    votes: tuple[Ballot, ...] = ()
     error: str | None = None
 
 
-def judge(chat: Chat, contest: Contest, seed: int = 0) -> Verdict:
+def judge(chat: Chat, contest: Contest, seed: int = 0) -> Decision:
     if contest.a == contest.b:
-        return Verdict(contest, "tie")
+        return Decision(contest, "tie")
     # The order follows the texts, not the arguments, so swapping the runs mirrors the result.
     sides = sorted("ab", key=lambda side: getattr(contest, side))
     random.Random(json.dumps([seed, contest.name])).shuffle(sides)
@@ -153,18 +145,18 @@ def judge(chat: Chat, contest: Contest, seed: int = 0) -> Verdict:
             for draw, order in enumerate([sides, sides[::-1], sides])
         )
     except ThreadError as error:
-        return Verdict(contest, None, error=str(error))
+        return Decision(contest, None, error=str(error))
     winners = [vote.winner for vote in votes]
-    return Verdict(contest, next((w for w in winners if winners.count(w) > 1), "tie"), votes)
+    return Decision(contest, next((w for w in winners if winners.count(w) > 1), "tie"), votes)
 
 
-def _vote(chat: Chat, contest: Contest, order: list[str], sample: int) -> Vote:
+def _vote(chat: Chat, contest: Contest, order: list[str], sample: int) -> Ballot:
     first, second = (getattr(contest, side) for side in order)
     text = render(_TEMPLATE, reference=contest.reference, first=first, second=second)
     prompt = Prompt(text, schema=_SCHEMA, max_tokens=_REPLY_TOKENS, parse=_read_vote)
     temperature = chat.settings.temperature or _TEMPERATURE
     place, reason = chat.ask(prompt, sample=sample, temperature=temperature)
-    return Vote(order[0], [*order, "tie"][_PLACES.index(place)], reason)
+    return Ballot(order[0], [*order, "tie"][_PLACES.index(place)], reason)
 
 
 def _read_vote(reply: str) -> tuple[str, str]:
@@ -175,7 +167,7 @@ def _read_vote(reply: str) -> tuple[str, str]:
     return place, str(found.get("reason", ""))
 
 
-def preference_figures(verdicts: Sequence[Verdict]) -> Figures:
+def preference_figures(verdicts: Sequence[Decision]) -> Figures:
     """From at least one verdict with a winner. A figure that is undefined is None."""
     _, groups = np.unique([verdict.contest.id for verdict in verdicts], return_inverse=True)
     judged = np.array([OUTCOMES.index(str(verdict.winner)) for verdict in verdicts])

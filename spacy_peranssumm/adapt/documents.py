@@ -7,16 +7,15 @@ from pathlib import Path
 
 from rapidfuzz import fuzz
 
-from ..errors import InputError
+from ..errors import InputError, at
 from ..formats.label_studio import is_label_studio
 from ..formats.reading import source_entries, thread_from_record
-from ..formats.records import BadRecord, Value, all_good
+from ..formats.records import BadRecord, Value, all_good, field_of
 from ..formats.shared_task import is_submission
 from ..formats.source import open_source
 from ..labels import spelled_alike
 from ..retrieval.copies import Wording, same_thread
 from ..threads import Record, Thread
-from .pairs import pair_from_record
 
 _WANTED = 'give JSON Lines of pairs ({"id", "text", "summary"}) or of labelled threads'
 _EDITED_COPY_SIMILARITY = 80
@@ -32,6 +31,10 @@ class Document:
     label: str | None = None
     thread: Thread | None = None
     record: Record = field(default_factory=dict)
+
+    @property
+    def is_reference(self) -> bool:
+        return bool(self.text.strip() and self.summary.strip())
 
     @cached_property
     def _wording(self) -> Wording:
@@ -62,7 +65,7 @@ def perspectives(thread: Thread) -> list[Document]:
 
 
 def read_documents(path: str | Path) -> list[Document | Thread | BadRecord]:
-    """Pairs or threads, never both. A pair without an id gets its position, from 1."""
+    """Pairs or threads, never both."""
     items = [_item(entry, number) for number, entry in enumerate(json_records(path), 1)]
     kinds = set(map(type, items))
     if {Document, Thread} <= kinds:
@@ -73,17 +76,29 @@ def read_documents(path: str | Path) -> list[Document | Thread | BadRecord]:
     return [next(threads) if isinstance(item, Thread) else item for item in items]
 
 
-def read_references(path: str | Path) -> list[Document]:
-    """Those that have both a text and a summary. Raises on the first bad record."""
-    documents = [
+def read_parts(path: str | Path) -> list[Document]:
+    """Each pair, or each perspective of each thread. Raises on the first bad record."""
+    return [
         document
         for item in all_good(read_documents(path))
         for document in (perspectives(item) if isinstance(item, Thread) else [item])
-        if document.text.strip() and document.summary.strip()
     ]
-    if not documents:
-        raise InputError(f"{path}: no text here has a summary; {_WANTED}.")
-    return documents
+
+
+def read_references(path: str | Path) -> list[Document]:
+    """The parts that have both a text and a summary."""
+    if documents := [document for document in read_parts(path) if document.is_reference]:
+        return documents
+    raise InputError(f"{path}: no text here has a summary; {_WANTED}.")
+
+
+def read_pairs(path: str | Path, *, needs_text: bool = True) -> list[Document]:
+    """Raises on the first bad record. Another tool's run may hold only ids and summaries."""
+    pairs = []
+    for number, (place, record) in enumerate(all_good(json_records(path)), 1):
+        with at(place):
+            pairs.append(pair_from(record, number, needs_text=needs_text))
+    return pairs
 
 
 def json_records(path: str | Path) -> Iterator[Value | BadRecord]:
@@ -102,14 +117,22 @@ def is_pair(record: object) -> bool:
     )
 
 
+def pair_from(record: object, number: int, *, needs_text: bool = True) -> Document:
+    """A pair without an id gets its `number`."""
+    wanted = 'must be a string: a pair is an object with a "text" and a "summary"'
+    text = field_of(record, "text", str, None if needs_text else "", wanted)
+    if not isinstance(record, dict):
+        raise InputError('a pair must be an object with an "id" and a "summary"')
+    name = field_of(record, "id", str | int, number, "must be a string or an integer")
+    summary = field_of(record, "summary", str, "", "must be a string")
+    return Document(name, text, summary, record=record)
+
+
 def _item(entry: Value | BadRecord, number: int) -> Document | Thread | BadRecord:
     if isinstance(entry, BadRecord):
         return entry
     place, record = entry
     try:
-        if not is_pair(record):
-            return thread_from_record(record)
-        pair = pair_from_record(place, record, number)
+        return pair_from(record, number) if is_pair(record) else thread_from_record(record)
     except InputError as error:
-        return BadRecord(place, str(error).removeprefix(f"{place}: ").rstrip("."))
-    return Document(pair.id, pair.text, pair.summary or "", record=record)
+        return BadRecord(place, str(error))

@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -12,12 +12,13 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
+from typer import Option
 
 from ..annotator import Annotator, PipelineOptions
 from ..bulk.batches import batch_engine, for_estimate
 from ..bulk.engine import Engine, LocalEngine
 from ..bulk.ledger import encode
-from ..bulk.run import Run
+from ..bulk.run import Run, Tally
 from ..dependencies import require
 from ..errors import InputError, SetupError
 from ..formats.records import BadRecord, ReadOptions
@@ -30,6 +31,7 @@ from ..threads import Thread
 from .console import (
     Monitor,
     Prices,
+    Skipped,
     closing_counts,
     drop_unwritten,
     say,
@@ -45,7 +47,7 @@ _INTERRUPTED = 130
 
 _Batch = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--batch",
         metavar="[DIR]",
         help="Ask through the server's Batch API or, with DIR, through files in that folder. "
@@ -61,7 +63,7 @@ def command(
     reading: ReadOptions,
     output: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             "--output",
             "-o",
             metavar="OUT",
@@ -70,44 +72,42 @@ def command(
         ),
     ] = None,
     to: Annotated[
-        Format | None, typer.Option(help="The output's format, if its suffix does not say.")
+        Format | None, Option(help="The output's format, if its suffix does not say.")
     ] = None,
-    view: Annotated[
-        bool, typer.Option("--view", help="The readable view, even in a pipe.")
-    ] = False,
+    view: Annotated[bool, Option("--view", help="The readable view, even in a pipe.")] = False,
     pipeline: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="NAME_OR_PATH",
             help="local, llm, hybrid, cascade, paper_v1 to paper_v4, or a folder.",
         ),
     ] = "local",
     examples: Annotated[
-        Path | None, typer.Option(metavar="BANK", help="Labelled threads to learn from.")
+        Path | None, Option(metavar="BANK", help="Labelled threads to learn from.")
     ] = None,
-    spans_only: Annotated[bool, typer.Option("--spans-only", help="Write no summaries.")] = False,
+    spans_only: Annotated[bool, Option("--spans-only", help="Write no summaries.")] = False,
     guidelines: Guidelines = None,
     batch: _Batch = None,
     restart: Annotated[
-        bool, typer.Option("--restart", help="Replace the output of an earlier run.")
+        bool, Option("--restart", help="Replace the output of an earlier run.")
     ] = False,
     force: Force = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Estimate requests, tokens and cost; write nothing.")
+        bool, Option("--dry-run", help="Estimate requests, tokens and cost; write nothing.")
     ] = False,
     input_price: Annotated[
-        float | None, typer.Option(min=0, metavar="PRICE", help="Per million prompt tokens.")
+        float | None, Option(min=0, metavar="PRICE", help="Per million prompt tokens.")
     ] = None,
     output_price: Annotated[
-        float | None, typer.Option(min=0, metavar="PRICE", help="Per million completion tokens.")
+        float | None, Option(min=0, metavar="PRICE", help="Per million completion tokens.")
     ] = None,
     workers: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Processes, or Ray actors; 0 is one per core."),
+        Option(min=0, metavar="N", help="Processes, or Ray actors; 0 is one per core."),
     ] = None,
     ray: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, auto or local."),
+        Option(metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, auto or local."),
     ] = None,
 ) -> None:
     """Mark the perspectives in threads and summarize each one."""
@@ -204,7 +204,7 @@ class _Job:
             ) from error
         if not changed:
             say(f"{output.name} is already complete; there was nothing to do.")
-            return int(monitor.bad_records > 0)
+            return int(monitor.skipped.count > 0)
         status = self._close(monitor, engine)
         if monitor.tally.failed:
             say(f"To retry the failed threads, {again}.")
@@ -236,27 +236,20 @@ class _Job:
         annotator = Annotator(for_estimate(self.pipeline, self.batch))
         if output is not None:
             threads = output.remaining(threads, annotator.fingerprint)
-        count = 0
-
-        def counting() -> Iterator[Thread]:
-            nonlocal count
-            for thread in threads:
-                count += 1
-                yield thread
-
-        unread = counting()
+        read = Tally()
+        unread = read.counting(threads)
         usage = annotator.estimate(unread)
         for _ in unread:  # A pipeline with no LLM need not look at the threads.
             pass
-        print(f"To annotate: {counted(count, 'thread')}.")
+        print(f"To annotate: {counted(read.threads, 'thread')}.")
         print(f"Estimate: {usage_text(usage, self.prices)}.")
-        return int(monitor.bad_records > 0)
+        return int(monitor.skipped.count > 0)
 
     def _threads(self, monitor: Monitor) -> Iterator[Thread]:
         from ..api import read_input
 
         items = read_input(self.inputs, self.reading, say)
-        return _usable(items, ", ".join(self.inputs), monitor.bad_record)
+        return _usable(items, ", ".join(self.inputs), monitor.skipped)
 
     @contextmanager
     def _engine(self, options: PipelineOptions) -> Iterator[Engine]:
@@ -289,7 +282,7 @@ class _Job:
     def _close(self, monitor: Monitor, engine: Engine) -> int:
         for line in closing_counts(monitor, engine.usage if engine.uses_llm else None, self.prices):
             say(line)
-        return int(monitor.tally.failed + monitor.bad_records > 0)
+        return int(monitor.tally.failed + monitor.skipped.count > 0)
 
     def _refuse_appending_to_input(self) -> None:
         """`annotate x >> x` would read its own results for ever."""
@@ -333,30 +326,18 @@ def _quiet_when_closed() -> Iterator[None]:
         drop_unwritten()
 
 
-def _usable(
-    items: Iterable[Thread | BadRecord], name: str, report: Callable[[str], None]
-) -> Iterator[Thread]:
-    """Bad records go to `report`. An input with only bad ones is refused by this very call."""
-    threads = _filtered(items, name, report)
-    return chain(list(islice(threads, 1)), threads)
-
-
-def _filtered(
-    items: Iterable[Thread | BadRecord], name: str, report: Callable[[str], None]
-) -> Iterator[Thread]:
-    any_good = any_bad = False
-    try:
-        for item in items:
-            if isinstance(item, BadRecord):
-                any_bad = True
-                report(str(item))
-            else:
-                any_good = True
-                yield item
-    except InputError as error:
-        if not any_good:
-            raise
-        # A file that breaks off must not take the threads that were read ahead with it.
-        report(f"the rest of the input: {error}")
-    if any_bad and not any_good:
+def _usable(items: Iterable[Thread | BadRecord], name: str, skipped: Skipped) -> Iterator[Thread]:
+    """An input with only bad records is refused by this very call."""
+    threads = skipped.leave_out(items)
+    first = list(islice(threads, 1))
+    if skipped.count and not first:
         raise InputError(f"{name} holds no usable thread; correct the records named above.")
+
+    def rest() -> Iterator[Thread]:
+        try:
+            yield from threads
+        except InputError as error:
+            # A file that breaks off must not take the threads that were read ahead with it.
+            skipped.add(f"the rest of the input: {error}")
+
+    return chain(first, rest())

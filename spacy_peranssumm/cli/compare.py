@@ -10,13 +10,14 @@ import typer
 from typer import Argument, Option
 
 from ..errors import InputError
+from ..formats.writing import write_json_lines
 from ..llm import ordered_map
 from ..outputs import Output
 from .console import inert, say, say_usage, with_bar
-from .options import ChatOptions, Force, with_flags
+from .options import AsJson, ChatOptions, Force, with_flags
 
 if TYPE_CHECKING:
-    from ..adapt.compare import Figures, Verdict
+    from ..adapt.compare import Decision, Figures
 
 
 @with_flags
@@ -25,7 +26,7 @@ def command(
     b: Annotated[Path, Argument(help="Another run on the same input.")],
     references: Annotated[Path, Option(help="The same pairs or threads, with their references.")],
     llm: ChatOptions,
-    as_json: Annotated[bool, Option("--json", help="Print one flat object, not tables.")] = False,
+    as_json: AsJson = False,
     votes: Annotated[
         Path | None, Option(help="Write each verdict, with its votes and reasons, as JSON Lines.")
     ] = None,
@@ -49,8 +50,7 @@ def command(
     verdicts = list(with_bar(judging, len(contests), "Judging"))
     if place:
         with place.file() as draft:
-            lines = (f"{json.dumps(_record(v), ensure_ascii=False)}\n" for v in verdicts)
-            draft.write_text("".join(lines), encoding="utf-8", newline="\n")
+            write_json_lines(map(_record, verdicts), draft)
 
     decided = [verdict for verdict in verdicts if verdict.winner]
     if failed := [verdict for verdict in verdicts if verdict.error]:
@@ -67,7 +67,7 @@ def command(
     raise typer.Exit(int(bool(failed)))
 
 
-def _record(verdict: "Verdict") -> dict[str, object]:
+def _record(verdict: "Decision") -> dict[str, object]:
     if verdict.error:
         return asdict(verdict.contest) | {"error": verdict.error}
     votes = list(map(asdict, verdict.votes))

@@ -25,6 +25,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from ..bulk.run import Tally
+from ..formats.records import BadRecord
 from ..labels import PERSPECTIVES
 from ..llm.chat import Chat
 from ..llm.messages import Usage
@@ -38,7 +39,7 @@ _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 Item = TypeVar("Item")
 
-_FAILURES_SHOWN = 20
+FAILURES_SHOWN = 20
 _LOG_SECONDS = 60
 
 
@@ -116,10 +117,33 @@ def say(message: str) -> None:
     print(inert(message), file=sys.stderr, flush=True)
 
 
+class Skipped:
+    """Names and counts the records that could not be read."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, problem: object) -> None:
+        self.count += 1
+        say(f"Skipped {problem}")
+
+    def leave_out(self, items: Iterable[Item | BadRecord]) -> Iterator[Item]:
+        for item in items:
+            if isinstance(item, BadRecord):
+                self.add(item)
+            else:
+                yield item
+
+    @property
+    def clause(self) -> str:
+        """For a list of closing counts."""
+        return f", {counted(self.count, 'bad record')} skipped" if self.count else ""
+
+
 class Monitor:
     def __init__(self) -> None:
         self.tally = Tally(on_result=self._result)
-        self.bad_records = 0
+        self.skipped = Skipped()
         self._console = Console(stderr=True)
         self._bar = Progress(
             "{task.description}",
@@ -133,10 +157,6 @@ class Monitor:
         )
         self._task = self._bar.add_task("Starting", total=None)
         self._logged = time.monotonic()
-
-    def bad_record(self, message: str) -> None:
-        self.bad_records += 1
-        say(f"Skipped {message}")
 
     @contextmanager
     def bar(self, count: Callable[[], int | None]) -> Iterator[None]:
@@ -152,11 +172,11 @@ class Monitor:
 
     def _result(self, thread: Thread) -> None:
         tally = self.tally
-        if thread.error is not None and tally.failed <= _FAILURES_SHOWN:
+        if thread.error is not None and tally.failed <= FAILURES_SHOWN:
             opening = thread.question or next(iter(thread.answers), "")
             name = repr(opening[:40]) if thread.id is None else thread.id
             say(f"Thread {name} failed: {thread.error.rstrip('.')}.")
-            if tally.failed == _FAILURES_SHOWN:
+            if tally.failed == FAILURES_SHOWN:
                 say('Further failures are only counted; each one\'s cause is its "error".')
         if self._console.is_interactive:
             description = f"Annotating ({tally.failed:,} failed)" if tally.failed else "Annotating"
@@ -170,10 +190,8 @@ def closing_counts(monitor: Monitor, usage: Usage | None, prices: Prices | None)
     """`usage` is None for a pipeline with no LLM."""
     tally = monitor.tally
     kept = f" ({tally.kept:,} from an earlier run)" if tally.kept else ""
-    parts = [f"{counted(tally.threads, 'thread')}{kept}", f"{tally.failed:,} failed"]
-    if monitor.bad_records:
-        parts.append(f"{counted(monitor.bad_records, 'bad record')} skipped")
-    lines = [f"Done: {', '.join(parts)}, {counted(tally.spans, 'span')}."]
+    threads = f"{counted(tally.threads, 'thread')}{kept}, {tally.failed:,} failed"
+    lines = [f"Done: {threads}{monitor.skipped.clause}, {counted(tally.spans, 'span')}."]
     counts = dict(tally.annotation_counts)
     if usage is not None:
         counts.setdefault("dropped_quotes", 0)

@@ -1,27 +1,28 @@
 """`peranssumm embed`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..errors import InputError
 from ..outputs import Output
+from ..text.words import counted
+from .console import say
 from .options import Force
 
 
 def command(
-    bank: Annotated[Path, typer.Argument(help="Labelled threads.")],
-    output: Annotated[Path, typer.Option("-o", "--output", help="The vectors, as an .npz file.")],
+    bank: Annotated[Path, Argument(help="Labelled threads.")],
+    output: Annotated[Path, Option("-o", "--output", help="The vectors, as an .npz file.")],
     model: Annotated[
-        str, typer.Option(help="A sentence-transformers model: hub name or folder.")
+        str, Option(help="A sentence-transformers model: hub name or folder.")
     ] = "sentence-transformers/all-MiniLM-L6-v2",
-    passage_prompt: Annotated[str, typer.Option(help="Put before each text of the bank.")] = "",
-    device: Annotated[str | None, typer.Option(help="Default: cuda if present, else cpu.")] = None,
-    batch_size: Annotated[int, typer.Option(min=1, help="Texts in a batch.")] = 16,
+    passage_prompt: Annotated[str, Option(help="Put before each text of the bank.")] = "",
+    device: Annotated[str | None, Option(help="Default: cuda if present, else cpu.")] = None,
+    batch_size: Annotated[int, Option(min=1, help="Texts in a batch.")] = 16,
     trust_remote_code: Annotated[
-        bool, typer.Option("--trust-remote-code", help="Let the model run its own code.")
+        bool, Option("--trust-remote-code", help="Let the model run its own code.")
     ] = False,
     force: Force = False,
 ) -> None:
@@ -48,4 +49,4 @@ def command(
     with place.file() as draft:
         vectors = embedder.embed(texts, query=False, progress=True)
         write_vectors(draft, embedder.identity, list(map(text_key, texts)), vectors)
-    print(f"{output}: {len(texts)} vectors.", file=sys.stderr)
+    say(f"{output}: {counted(len(texts), 'vector')}.")

@@ -8,12 +8,13 @@ import typer
 from typer import Argument, Option
 
 from ..bulk.state import StateFolder
-from ..errors import InputError, SetupError
+from ..errors import InputError, SetupError, at
 from ..formats.records import all_good
 from ..metrics import METRICS, QUICK, MetricModels, chosen_metrics
 from ..outputs import Output
+from ..text.words import counted
 from .console import with_bar
-from .options import Force
+from .options import AsJson, Force
 
 if TYPE_CHECKING:
     from ..metrics.pairing import Pairing
@@ -30,7 +31,7 @@ def command(
     metrics: Annotated[
         str, Option(help=f"Some of {', '.join(METRICS)}; or all, which downloads gigabytes.")
     ] = ",".join(QUICK),
-    as_json: Annotated[bool, Option("--json", help="Print one flat object, not tables.")] = False,
+    as_json: AsJson = False,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Also write the JSON to this file.")
     ] = None,
@@ -96,10 +97,8 @@ class _Evaluation:
         self._runs = [read_to_score(path) for path in runs]
         self._pairings: list[tuple[Path, Pairing]] = []
         for path, run in zip(runs, self._runs, strict=True):
-            try:
+            with at(f"{path} against {gold}"):
                 self._pairings.append((path, pair_threads(run, self._gold)))
-            except InputError as error:
-                raise InputError(f"{path} against {gold}: {error}.") from error
         self._pairing = self._pairings[0][1]
         self._in_bank: set[str] = set()
         self._notes: list[str] = []
@@ -140,7 +139,9 @@ class _Evaluation:
     def _some_of_the_gold(self, ids: Sequence[str]) -> str:
         from ..metrics.pairing import name_ids
 
-        return f"{len(ids)} of the {len(self._pairing.gold)} gold threads ({name_ids(ids)})"
+        return (
+            f"{len(ids)} of the {counted(len(self._pairing.gold), 'gold thread')} ({name_ids(ids)})"
+        )
 
     def _overlap(self, finding: str, remedy: str) -> None:
         finding += ", which inflates the scores"
@@ -168,8 +169,9 @@ class _Evaluation:
         }
         sheet = ScoreSheet(counts, ours.intervals(resamples), self._notes + ours.notes())
         if labelled := counts["threads_model_labelled"]:
+            total = counted(counts["threads"], "thread")
             sheet.notes.append(
-                f"The gold is model-labelled ({labelled} of {counts['threads']} threads), so the "
+                f"The gold is model-labelled ({labelled} of {total}), so the "
                 "scores measure agreement with a model, not with people."
             )
         for other in others:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -80,7 +79,10 @@ def command(
     from ..findings.names import read_terms
     from ..findings.stances import ChatJudge, judge_locally
 
-    out, saved = _outputs(output, save_threads, inputs, terms, force)
+    out = Output(output or "-", "findings", [*inputs, terms], force)
+    _check_names(out, save_threads)
+    out.check()
+    saved = out.and_also(save_threads)
     chat = llm.chat() if llm.model or llm.base_url else None
     judge = chat and ChatJudge(chat)
     findings = Findings(
@@ -97,37 +99,25 @@ def command(
     for _ in threads:
         pass
     _say_matches(findings)
-    rows = _chosen(findings, item, top or (None if out else _ITEMS_ON_SCREEN))
-    if out:
+    rows = _chosen(findings, item, top or (None if output else _ITEMS_ON_SCREEN))
+    if output:
         with out.file() as draft:
             write_findings(rows, draft, findings, inputs, reading.redact)
     else:
         _show(list(rows), with_quotes=item is not None)
     for note in findings.notes:
-        say(note) if out else typer.echo(inert(note))
+        say(note) if output else typer.echo(inert(note))
     if chat and judge:
         _say_judged(findings, judge.failures)
         say_usage(chat)
     raise typer.Exit(int(bool(findings.coverage.unreadable_records or (judge and judge.failures))))
 
 
-def _outputs(
-    output: str | None, threads: str | None, inputs: Sequence[str], terms: Path | None, force: bool
-) -> list[Output | None]:
-    """Both are checked before any work is spent."""
-
-    outputs = [
-        Output(p, "findings", [*inputs, terms], force) if p else None for p in (output, threads)
-    ]
-    if outputs[0] and not (outputs[0].is_stream or str(output).lower().endswith(_SUFFIXES)):
-        raise InputError(f"{output}: end the name in .jsonl, .csv or .xlsx.")
-    if threads and format_for(threads) in (Format.CSV, Format.XLSX):
-        raise InputError(f"{threads}: a table cannot hold the threads; name a .jsonl file.")
-    if threads and Path(threads).resolve() == Path(output or "-").resolve():
-        raise InputError(f"{threads} cannot hold the findings and the threads; name another file.")
-    for place in filter(None, outputs):
-        place.check()
-    return outputs
+def _check_names(out: Output, saved: str | None) -> None:
+    if not (out.is_stream or str(out.path).lower().endswith(_SUFFIXES)):
+        raise InputError(f"{out.path}: end the name in .jsonl, .csv or .xlsx.")
+    if saved and format_for(saved) in (Format.CSV, Format.XLSX):
+        raise InputError(f"{saved}: a table cannot hold the threads; name a .jsonl file.")
 
 
 def _conditions(where: Iterable[str]) -> dict[str, list[str]]:
@@ -210,13 +200,10 @@ def _show(rows: Sequence[Record], *, with_quotes: bool) -> None:
         group = f" in {row['group']}" if "group" in row else ""
         typer.echo(inert(f"Written{group} as: {', '.join(row['names'])}\n"))
         for entry in row["evidence"]:
-            post = (
-                f"answer {entry['answer'] + 1}"
-                if entry["post"] is None
-                else f"post {entry['post']}"
-            )
+            post, answer = entry["post"], entry["answer"] + 1
+            place = f"answer {answer}" if post is None else f"post {post}"
             thread = entry["position"] + 1 if entry["thread"] is None else entry["thread"]
-            heading = f"{', '.join(entry['stances']) or 'unclear'} (thread {thread}, {post})"
+            heading = f"{', '.join(entry['stances']) or 'unclear'} (thread {thread}, {place})"
             typer.echo(inert(f"{heading}\n  {' '.join(entry['quote'].split())}\n"))
 
 

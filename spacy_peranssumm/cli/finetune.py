@@ -1,7 +1,9 @@
+"""`peranssumm finetune`"""
+
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from ..dependencies import require
 from .console import say
@@ -9,33 +11,31 @@ from .options import Force
 
 
 def command(
-    pairs: Annotated[Path, typer.Argument(help="Labelled threads, or document and summary pairs.")],
+    pairs: Annotated[Path, Argument(help="Labelled threads, or document and summary pairs.")],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The model folder to write.")
+        Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")
     ],
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A Hugging Face model or folder. Default: the recipe's."),
+        Option(metavar="NAME", help="A Hugging Face model or folder. Default: the recipe's."),
     ] = None,
     recipe: Annotated[
-        str, typer.Option(metavar="NAME_OR_PATH", help="cpu, paper, smoke, or a TOML file.")
+        str, Option(metavar="NAME_OR_PATH", help="cpu, paper, smoke, or a TOML file.")
     ] = "cpu",
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Override a setting: stage1.epochs=2."),
+        Option("--set", metavar="KEY=VALUE", help="Override a setting: stage1.epochs=2."),
     ] = None,
     test: Annotated[
-        Path | None, typer.Option(help="Held-out data to score each stage on. It chooses nothing.")
+        Path | None, Option(help="Held-out data to score each stage on. It chooses nothing.")
     ] = None,
     price: Annotated[
-        float | None, typer.Option(min=0, help="The price of one GPU or machine for an hour.")
+        float | None, Option(min=0, help="The price of one GPU or machine for an hour.")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the plan and check that it fits; train nothing.")
+        bool, Option("--dry-run", help="Show the plan and check that it fits; train nothing.")
     ] = False,
-    restart: Annotated[
-        bool, typer.Option("--restart", help="Discard the earlier run in DIR.")
-    ] = False,
+    restart: Annotated[bool, Option("--restart", help="Discard the earlier run in DIR.")] = False,
     force: Force = False,
 ) -> None:
     """Fine-tune a small summarizer.
@@ -50,10 +50,10 @@ def command(
     overrides = dict(map(parse_setting, settings or ())) | ({"model.name": model} if model else {})
     chosen = load_recipe(recipe, overrides)
 
-    from ..adapt.finetune.results import closing_lines, score_tables
-    from ..adapt.finetune.run import Run
+    from ..adapt.finetune.display import closing_lines, score_tables
+    from ..adapt.finetune.run import TuningRun
 
-    run = Run(pairs, output, chosen, test=test, force=force, say=say)
+    run = TuningRun(pairs, output, chosen, test=test, force=force, say=say)
     if dry_run:
         say(f"The run fits the {run.machine.name}. Nothing was trained or written.")
         return

@@ -1,27 +1,37 @@
 """`peranssumm forecast`"""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from ..adapt.forecast.settings import (
+from ..adapt.forecast import (
+    COVERAGE,
     DOCUMENTS,
     LLM_METRICS,
     METRICS,
-    Recipe,
+    TableRecipe,
     Thresholds,
-    chosen_metrics,
 )
-from ..metrics import MetricModels
+from ..metrics import MetricModels, chosen_metrics
 from ..outputs import Output
 from .console import inert, say, say_usage
-from .options import ChatOptions, Force, with_flags
+from .options import AsJson, ChatOptions, Force, with_flags
 
 if TYPE_CHECKING:
+    from ..adapt.forecast.forecaster import Estimate, Forecaster
+    from ..adapt.forecast.prediction import Forecast
+    from ..adapt.forecast.table import Outcomes
     from ..llm.chat import Chat
+
+_COLUMNS = ("r2_kfold", "r2_unseen_target", "r2_unseen_domain", "mae_unseen_domain")
+_HOW_TO_MEASURE = (
+    "The interval is too wide to tell what to do. To measure it, label about 50 of the target's "
+    "texts, and score your system on them (for threads, with `peranssumm evaluate`)."
+)
 
 command = typer.Typer(
     help="Forecast how summary quality will change on a new corpus.",
@@ -29,7 +39,6 @@ command = typer.Typer(
     rich_markup_mode=None,
 )
 
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 ParserName = Annotated[
     str | None, Option(metavar="NAME_OR_PATH", help="A spaCy parser, for syntactic difficulty.")
 ]
@@ -58,7 +67,7 @@ def predict(
     parser: ParserName = None,
 ) -> None:
     """Forecast the change in score from SOURCE to TARGET."""
-    from ..adapt.forecast import prediction, results
+    from ..adapt.forecast import prediction
     from ..adapt.forecast.corpora import read_corpus
     from ..adapt.forecast.forecaster import DEFAULT, Forecaster
 
@@ -76,9 +85,9 @@ def predict(
         say=say,
     )
     if as_json:
-        typer.echo(json.dumps(results.forecast_record(forecast, fitted, bool(run)), indent=2))
+        typer.echo(json.dumps(_record(forecast, fitted), indent=2))
     else:
-        typer.echo(results.forecast_text(forecast, fitted, bool(run)))
+        typer.echo(_forecast_text(forecast, fitted, bool(run)))
     _finish(chat, forecast.unjudged)
 
 
@@ -99,10 +108,9 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit the regressors to a table, and measure them."""
-    from ..adapt.forecast import results
     from ..adapt.forecast.forecaster import Forecaster
-    from ..adapt.forecast.outcomes import outcomes
-    from ..adapt.forecast.table import read_table
+    from ..adapt.forecast.regressors import fit_report
+    from ..adapt.forecast.table import outcomes, read_table
 
     loaded = read_table(table)
     found = outcomes(loaded, without or ())
@@ -112,8 +120,8 @@ def fit(
             fitted.save(draft)
         why = "" if regressor else ", the best on untuned moves to unseen domains,"
         say(f"Saved {fitted.change.regressor}{why} to {output}.")
-    report = results.fit_report(found)
-    typer.echo(json.dumps(report, indent=2) if as_json else inert(results.fit_text(found, report)))
+    report = fit_report(found)
+    typer.echo(json.dumps(report, indent=2) if as_json else inert(_fit_text(found, report)))
     say(f"Not used as features, since they need the target's labels: {', '.join(found.leaking)}.")
     if "xgboost" not in report:
         say("XGBoost is left out; install the 'forecast' extra to add it.")
@@ -147,17 +155,17 @@ def table(
     """Build a table from your corpora and runs."""
     from ..adapt.forecast import table_rows
     from ..adapt.forecast.features import CorpusFeatures, Parser
-    from ..adapt.forecast.scores import Scorer
+    from ..adapt.forecast.scores import RunScorer
     from ..adapt.forecast.table import write_table
 
-    chosen = chosen_metrics(metrics)
+    chosen = chosen_metrics(metrics, METRICS)
     named = table_rows.name_corpora(corpora)
     domains = table_rows.parse_domains(same_domain or (), named)
     paths = table_rows.parse_runs(run or (), named)
     with Output(output, "forecast table", [*corpora, *paths.values()], force).file() as draft:
         syntax = Parser(parser) if parser else None
         chat = llm.chat()
-        recipe = Recipe(
+        recipe = TableRecipe(
             chosen,
             documents,
             parser=syntax.identity if syntax else None,
@@ -165,24 +173,65 @@ def table(
             judge=chat.settings.name if LLM_METRICS & set(chosen) else None,
             own_runs=bool(paths),
         )
-        scorer = Scorer(recipe, chat, say)
-        runs = {key: table_rows.own_run(p, named[key[1]], recipe, say) for key, p in paths.items()}
-        rows = table_rows.build_rows(
-            named,
-            domains,
-            runs or table_rows.extractor_runs(named, documents),
-            CorpusFeatures(syntax),
-            scorer,
-            say,
-        )
+        scorer = RunScorer(recipe, chat, say)
+        rows = table_rows.build_rows(named, domains, paths, CorpusFeatures(syntax), scorer, say)
         write_table(rows, recipe, draft)
     say(f"Wrote {len(rows):,} rows to {output}.")
     _finish(chat, scorer.unjudged)
 
 
 def _finish(chat: "Chat", unjudged: int) -> None:
-
     if chat.usage.requests or chat.usage.cached_replies:
         say_usage(chat)
     if unjudged:
         raise typer.Exit(1)
+
+
+def _record(forecast: "Forecast", forecaster: "Forecaster") -> dict[str, object]:
+    change, gain = forecast.change, forecast.gain
+    return {
+        "source_score": forecast.source_score,
+        "expected_change": change.value,
+        "interval": [change.low, change.high],
+        "coverage": COVERAGE,
+        "advice": forecast.advice,
+        "conclusive": forecast.advice is not None,
+        "possible_advice": forecast.possible_advice,
+        "fine_tuning_gain": gain and gain.value,
+        "fine_tuning_interval": gain and [gain.low, gain.high],
+        "regressor": forecaster.change.regressor,
+        "recipe": asdict(forecaster.recipe),
+        "features": forecast.features,
+        "caveats": forecast.caveats,
+    }
+
+
+def _forecast_text(forecast: "Forecast", forecaster: "Forecaster", own_run: bool) -> str:
+    def interval(estimate: "Estimate") -> str:
+        return f"{COVERAGE:.0%} interval {estimate.low:+.3f} to {estimate.high:+.3f}"
+
+    score, change, gain = forecast.source_score, forecast.change, forecast.gain
+    system = "your run" if own_run else "the built-in extractor"
+    lines = [
+        f"Score on the source: {score:.3f} ({system}; {', '.join(forecaster.recipe.metrics)})",
+        f"Expected change: {change.value:+.3f} ({change.value / score:+.0%}), {interval(change)}",
+    ]
+    if gain:
+        lines.append(f"Expected gain from fine-tuning: {gain.value:+.3f}, {interval(gain)}")
+    lines.append(f"Advice: {forecast.advice}." if forecast.advice else _HOW_TO_MEASURE)
+    return "\n".join(lines + [f"Note: {text}" for text in forecast.caveats])
+
+
+def _fit_text(found: "Outcomes", report: dict[str, dict[str, float]]) -> str:
+    parts = [("Change in score", "", found.change), ("Gain from fine-tuning", "gain_", found.gain)]
+    lines = [f"The score is the mean of {', '.join(found.metrics)}."]
+    for title, prefix, outcome in parts:
+        if outcome is None:
+            continue
+        counts = f"{len(set(outcome.targets))} targets, {len(set(outcome.target_domains))} domains"
+        lines.append(f"\n{title} ({len(outcome.values)} rows, {counts})")
+        lines.append(" " * 22 + "  ".join(_COLUMNS))
+        for name, row in report.items():
+            cells = (f"{row[prefix + column]:{len(column)}.3f}" for column in _COLUMNS)
+            lines.append(f"{name:22}{'  '.join(cells)}")
+    return "\n".join(lines)

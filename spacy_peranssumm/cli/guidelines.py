@@ -11,7 +11,7 @@ from ..llm import Chat
 from ..outputs import Output
 from ..text.words import counted
 from .console import inert, say, say_usage, with_bar
-from .options import ChatOptions, Force, with_flags
+from .options import ChatOptions, Force, OutputOrStream, with_flags
 
 if TYPE_CHECKING:
     from ..adapt.guidelines import Learned, Length, Material
@@ -26,9 +26,7 @@ def command(
         Path, Argument(help="Pairs of text and summary, or labelled threads; at least two.")
     ],
     llm: ChatOptions,
-    output: Annotated[
-        Path, Option("--output", "-o", help="By default, standard output.", show_default=False)
-    ] = Path("-"),
+    output: OutputOrStream = "-",
     length: Annotated[
         str | None,
         Option(metavar="WORDS|auto", help="State a length; auto takes it from the references."),
@@ -56,7 +54,7 @@ def command(
         with place.file() as draft:
             draft.write_bytes(inert("\n".join(sections)).encode())
     else:
-        untouched = f"; {output} is as it was" if output.is_file() else ""
+        untouched = f"; {output} is as it was" if Path(output).is_file() else ""
         say(f"No guidelines were written{untouched}.")
     say_usage(chat)
     raise typer.Exit(int(failed))

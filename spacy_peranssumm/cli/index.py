@@ -1,17 +1,17 @@
 """`peranssumm index`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
-from ..errors import InputError
+from ..errors import at
+from .console import say
 
 
 def command(
-    bank: Annotated[Path, typer.Argument(help="Labelled threads.")],
-    vectors: Annotated[Path, typer.Option(help="The bank's vectors, from the embed step.")],
+    bank: Annotated[Path, Argument(help="Labelled threads.")],
+    vectors: Annotated[Path, Option(help="The bank's vectors, from the embed step.")],
 ) -> None:
     """Index a bank from ready vectors, so that no pipeline has to embed it."""
     from ..formats.reading import load_threads
@@ -20,8 +20,6 @@ def command(
     from ..retrieval.vectors import Vectors
 
     threads, stored = load_threads(bank), Vectors.read(vectors)
-    try:
+    with at(f"{bank} with {vectors}"):
         keep_vectors(threads, stored)
-    except InputError as error:
-        raise InputError(f"{bank} with {vectors}: {error}.") from error
-    print(f"Indexed {bank} for {stored.identity}, in {cache_dir('indexes')}.", file=sys.stderr)
+    say(f"Indexed {bank} for {stored.identity}, in {cache_dir('indexes')}.")

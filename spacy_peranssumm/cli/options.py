@@ -15,13 +15,22 @@ from ..formats.records import ReadOptions
 from ..llm.chat import Chat
 from ..llm.settings import ChatSettings
 
-_FORMATS = (
-    "a forum export or threads, as CSV, xlsx, Parquet, JSON, JSON Lines, XML or DocBin, packed or "
-    "not. - is standard input."
-)
 Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT...", help=f"Files or folders: {_FORMATS}")
+    list[str],
+    typer.Argument(
+        metavar="INPUT",
+        help="Files or folders: a forum export or threads, as CSV, xlsx, Parquet, JSON, JSON "
+        "Lines, XML or DocBin, packed or not. - is standard input.",
+    ),
 ]
+OutputOrStream = Annotated[
+    str, typer.Option("--output", "-o", metavar="FILE", help="- is standard output.")
+]
+LabelConfig = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write Label Studio's labelling config here."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 Redact = Annotated[
     bool,
     typer.Option(
@@ -30,14 +39,12 @@ Redact = Annotated[
         "This does not make text anonymous.",
     ),
 ]
-
 Force = Annotated[
     bool,
     typer.Option(
         "--force", help="Replace the output even if it was edited or is not this command's own."
     ),
 ]
-
 Least = Annotated[
     int, typer.Option(min=1, metavar="N", help="Leave out items that fewer answers name.")
 ]
@@ -48,7 +55,6 @@ Terms = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Your own names, as lines of `name: wording, wording`."),
 ]
-
 Guidelines = Annotated[
     Path | None, typer.Option("--guidelines", help="A text file of guidelines for summaries.")
 ]

@@ -89,7 +89,7 @@ def command(
 
 def _note(first: int | None, about: str | None, redact: bool) -> str:
     sentences = [
-        f"Limited to the first {first:,} threads of the file." if first else "",
+        f"Limited to the first {counted(first, 'thread')} of the file." if first else "",
         f"The findings count only the threads about “{about}”." if about else "",
         "Contact details and members' names are masked." if redact else "",
     ]

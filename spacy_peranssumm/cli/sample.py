@@ -1,27 +1,24 @@
 """`peranssumm sample`"""
 
+import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from enum import StrEnum
-from pathlib import Path
-from typing import Annotated
+from bisect import insort
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
 from ..errors import InputError
-from ..formats.records import BadRecord, ReadOptions
+from ..formats.records import ReadOptions
+from ..formats.writing import Format, format_for
 from ..outputs import Output
 from ..text.words import counted
 from ..threads import Thread
-from .console import say
-from .options import Force, Inputs, with_flags
-
-
-class _Form(StrEnum):
-    THREADS = "threads"
-    LABEL_STUDIO = "label-studio"
+from .console import Skipped, say
+from .options import Force, Inputs, LabelConfig, OutputOrStream, with_flags
 
 
 @with_flags
@@ -29,9 +26,7 @@ def command(
     inputs: Inputs,
     reading: ReadOptions,
     size: Annotated[int, Option("--size", "-n", min=1, help="How many threads to draw.")] = 50,
-    output: Annotated[
-        str, Option("--output", "-o", metavar="FILE", help="- is standard output.")
-    ] = "-",
+    output: OutputOrStream = "-",
     seed: Annotated[int, Option(help="The same seed draws the same threads.")] = 0,
     by_label: Annotated[
         bool, Option("--by-label", help="Draw for each label and stance in turn, not at random.")
@@ -41,59 +36,85 @@ def command(
         Option(metavar="NAME", help="Draw only threads with this label or stance. Repeatable."),
     ] = None,
     blind: Annotated[bool, Option(help="Hide the model's labels from the coder.")] = True,
-    to: Annotated[_Form, Option(case_sensitive=False, help="What to write.")] = _Form.THREADS,
-    label_config: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write Label Studio's labelling config here.")
-    ] = None,
+    to: Annotated[
+        Literal["threads", "label-studio"], Option(case_sensitive=False, help="What to write.")
+    ] = "threads",
+    label_config: LabelConfig = None,
     force: Force = False,
 ) -> None:
     """Draw threads for a person to code, to check the labels on your own corpus."""
     from ..api import read_input, write_threads
-    from ..findings.sample import draw
-    from ..formats.label_studio import label_studio_task, labelling_config, offered_labels
-    from ..formats.writing import Format, format_for
+    from ..formats.label_studio import label_studio_task, labelling_config
 
     if format_for(output) in (Format.CSV, Format.XLSX):
         raise InputError(f"{output}: a sample is not written as a table; name a .jsonl file.")
-    if label_config and label_config.resolve() == Path(output).resolve():
-        raise InputError(f"{output} cannot be the output and the config; name another file.")
     out = Output(output, "sample", inputs, force)
-    config = Output(label_config, "sample", inputs, force) if label_config else None
-    for place in filter(None, [out, config]):
-        place.check()
-    skipped: list[BadRecord] = []
-    corpus = _readable(read_input(inputs, reading, say), skipped)
-    drawn = draw(corpus, size, seed=seed, by_label=by_label, labels=label or ())
+    out.check()
+    config, skipped = out.and_also(label_config), Skipped()
+    corpus = skipped.leave_out(read_input(inputs, reading, say))
+    drawn = _draw(corpus, size, seed, by_label, label or ())
     if not drawn.threads:
         lacks = f"the label {' or '.join(label)}" if label else "labels" if by_label else "answers"
         remedy = "give a forum export" if lacks == "answers" else "give what `annotate` wrote"
         raise InputError(f"{', '.join(inputs)} holds no thread with {lacks}; {remedy}.")
     threads = [_for_coder(thread, blind) for thread in drawn.threads]
-    if to == _Form.LABEL_STUDIO:
+    if to == Format.LABEL_STUDIO:
         with out.file() as draft:
             tasks = [label_studio_task(thread, stances=True) for thread in threads]
             draft.write_text(json.dumps(tasks, indent=1) + "\n", encoding="ascii")
     else:
         write_threads(threads, out)
     if config:
-        labels = offered_labels(drawn.labels)
         with config.file() as draft:
-            draft.write_text(labelling_config(labels, stances=True), encoding="utf-8")
+            draft.write_text(labelling_config(drawn.labels, stances=True), encoding="utf-8")
     how = "by label" if by_label or label else "at random"
     say(f"Drew {len(threads):,} of {counted(drawn.population, 'thread')} {how}, with seed {seed}.")
-    raise typer.Exit(int(bool(skipped)))
-
-
-def _readable(items: Iterable[Thread | BadRecord], skipped: list[BadRecord]) -> Iterator[Thread]:
-    for item in items:
-        if isinstance(item, BadRecord):
-            skipped.append(item)
-            say(f"Skipped {item}")
-        else:
-            yield item
+    raise typer.Exit(int(skipped.count > 0))
 
 
 def _for_coder(thread: Thread, blind: bool) -> Thread:
     """Whoever labelled the thread before, its labels will be the coder's."""
     extra = {key: value for key, value in thread.extra.items() if key != "labelled_by"}
     return replace(thread.unlabelled() if blind else thread, extra=extra)
+
+
+@dataclass
+class _Draw:
+    """`threads` are in random order. `population` is the number that could have been drawn."""
+
+    threads: list[Thread] = field(default_factory=list)
+    population: int = 0
+    labels: set[str] = field(default_factory=set)
+
+
+def _draw(
+    threads: Iterable[Thread], size: int, seed: int, by_label: bool, labels: Sequence[str]
+) -> _Draw:
+    """A sample in one pass, with no thread that failed, has no answers or is a copy of another.
+
+    The threads' order has no say, and a larger random sample with the same seed holds a smaller.
+    """
+    result, wanted = _Draw(), {label.casefold() for label in labels}
+    seen: set[bytes] = set()
+    strata: dict[str, list[tuple[bytes, Thread]]] = {}
+    for thread in threads:
+        lot = hashlib.blake2b(f"{seed} {thread.content_key()}".encode(), digest_size=12).digest()
+        if thread.error is not None or not thread.answers or lot in seen:
+            continue
+        seen.add(lot)
+        result.labels.update(thread.labels())
+        names = _strata(thread, wanted) if by_label or wanted else {""}
+        result.population += bool(names)
+        for name in names:
+            insort(lowest := strata.setdefault(name, []), (lot, thread))
+            del lowest[size:]
+    turns = chain.from_iterable(zip_longest(*(strata[name] for name in sorted(strata))))
+    drawn = list(dict(filter(None, turns)).items())[:size]
+    result.threads = [thread for _, thread in sorted(drawn)]
+    return result
+
+
+def _strata(thread: Thread, wanted: set[str]) -> set[str]:
+    stances = (stance for mention in thread.mentions or () for stance in mention.stances)
+    names = {name.casefold() for name in chain(thread.labels(), stances)}
+    return names & wanted if wanted else names

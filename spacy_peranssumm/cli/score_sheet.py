@@ -12,6 +12,7 @@ from rich.text import Text
 
 from ..metrics.bootstrap import Interval
 from ..metrics.tally import AVERAGES, Values, ratio
+from ..text.words import counted
 from .console import inert
 
 # Tables 2 and 3 of Antony, Vickers and Wendelken (2025), on the shared task's own test set.
@@ -94,8 +95,8 @@ class ScoreSheet:
 
     def _tables(self, published: bool) -> Iterator[tuple[str, Table]]:
         kind = "model-labelled " if self.counts["threads_model_labelled"] else ""
-        count = self.counts["threads"]
-        yield f"Scores on {count} {kind}thread{'s' * (count != 1)}", self._scores(published)
+        threads = counted(self.counts["threads"], f"{kind}thread")
+        yield f"Scores on {threads}", self._scores(published)
         if self.differences:
             yield "Against the other run, on the same threads", self._comparison()
         if self.by_label:

@@ -1,6 +1,5 @@
 """`peranssumm summarize`"""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,20 +9,17 @@ import typer
 from typer import Argument, Option
 
 from ..errors import InputError
-from ..formats.records import BadRecord
-from ..formats.writing import Format, format_for
+from ..formats.writing import Format, format_for, write_json_lines
 from ..labels import PERSPECTIVES
 from ..llm.guidelines import guidelines_for, read_guidelines
 from ..outputs import Output
 from ..text.words import counted
 from ..threads import Record, Thread
-from .console import counts_text, say, say_usage, with_bar
-from .options import ChatOptions, Force, Guidelines, with_flags
+from .console import FAILURES_SHOWN, Skipped, counts_text, say, say_usage, with_bar
+from .options import ChatOptions, Force, Guidelines, OutputOrStream, with_flags
 
 if TYPE_CHECKING:
     from ..adapt.documents import Document
-
-_FAILURES_SHOWN = 20
 
 
 @with_flags
@@ -33,9 +29,7 @@ def command(
         Argument(help='JSON Lines with a "text" each, or threads with spans; - is standard input.'),
     ],
     llm: ChatOptions,
-    output: Annotated[
-        Path, Option("--output", "-o", help="By default, standard output.", show_default=False)
-    ] = Path("-"),
+    output: OutputOrStream = "-",
     force: Force = False,
     guidelines: Guidelines = None,
     examples: Annotated[
@@ -54,8 +48,8 @@ def command(
     chat = llm.chat()
     place = Output(output, "summarize", inputs=[docs, guidelines, examples], force=force)
     place.check()
-    read = read_documents(docs)
-    items = [item for item in read if not isinstance(item, BadRecord)]
+    skipped = Skipped()
+    items = list(skipped.leave_out(read_documents(docs)))
     threads = [item for item in items if isinstance(item, Thread)]
     if threads and all(thread.spans is None for thread in threads):
         raise InputError(f"{docs}: these threads have no spans; use `peranssumm annotate` on them.")
@@ -68,10 +62,6 @@ def command(
         guidelines=_guidelines(guidelines, threads) if guidelines else "",
         check=check,
     )
-    for bad in read:
-        if isinstance(bad, BadRecord):
-            say(f"Skipped {bad}")
-
     noun, counts = "thread" if threads else "document", Counter[str]()
     records = _counting(
         with_bar(summarizer.summarize_all(items), len(items), "Summarizing"), noun, counts
@@ -79,20 +69,14 @@ def command(
     if threads:
         write_threads(map(Thread.from_record, records), place)
     else:
-        with place.file() as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
-
-    failed, skipped = counts.pop("failed", 0), len(read) - len(items)
-    _say_counts(counted(len(items), noun), failed, skipped, counts)
-    say_usage(chat)
-    raise typer.Exit(int(bool(failed or skipped)))
-
-
-def _say_counts(done: str, failed: int, skipped: int, counts: Counter[str]) -> None:
-    bad_records = f", {counted(skipped, 'bad record')} skipped" if skipped else ""
-    say(f"Done: {done}, {failed:,} failed{bad_records}.")
+        with place.file() as draft:
+            write_json_lines(records, draft)
+    failed = counts.pop("failed", 0)
+    say(f"Done: {counted(len(items), noun)}, {failed:,} failed{skipped.clause}.")
     if counts:
         say(counts_text(counts))
+    say_usage(chat)
+    raise typer.Exit(int(bool(failed or skipped.count)))
 
 
 def _examples(path: Path, items: Sequence["Document | Thread"]) -> list["Document"]:
@@ -122,7 +106,7 @@ def _counting(records: Iterable[Record], noun: str, counts: Counter[str]) -> Ite
         counts.update(record.get("annotation_counts", {}))
         if "error" in record:
             counts["failed"] += 1
-            if counts["failed"] <= _FAILURES_SHOWN:
+            if counts["failed"] <= FAILURES_SHOWN:
                 name = record.get("id", f"number {number:,}")
                 say(f"{noun.capitalize()} {name} failed: {record['error'].rstrip('.')}.")
         yield record

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
-from ..errors import InputError, SetupError
+from ..errors import InputError, SetupError, at
 from ..outputs import Output
 from ..text.words import counted
 from ..threads import Thread
 from .console import inert, say
-from .options import Force
+from .options import AsJson, Force
 
 if TYPE_CHECKING:
     from ..local.fine_tuning import FineTuning
@@ -28,39 +28,37 @@ _FEW_THREADS = 5
 def command(
     labelled: Annotated[
         str,
-        typer.Argument(
+        Argument(
             metavar="LABELLED",
             help="Threads with spans or mentions: JSON Lines, PUMA, Label Studio, Parquet, DocBin.",
         ),
     ],
     output: Annotated[
         Path,
-        typer.Option(
+        Option(
             "--output", "-o", metavar="DIR", help="For --pipeline and spacy.load. New or empty."
         ),
     ],
     labels: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="The labels to learn. Default: all that the spans have."),
+        Option(metavar="A,B", help="The labels to learn. Default: all that the spans have."),
     ] = None,
     fine_tune: Annotated[
         bool,
-        typer.Option("--fine-tune", help="Train the encoder too. Slower; needs the models extra."),
+        Option("--fine-tune", help="Train the encoder too. Slower; needs the models extra."),
     ] = False,
     encoder: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The encoder to fine-tune. Default: all-MiniLM-L6-v2."),
+        Option(metavar="NAME", help="The encoder to fine-tune. Default: all-MiniLM-L6-v2."),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="For fine-tuning. Default: 3.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="For fine-tuning. Default: 3.")] = None,
     learning_rate: Annotated[
-        float | None, typer.Option(min=0, help="For fine-tuning. Default: 5e-5.")
+        float | None, Option(min=0, help="For fine-tuning. Default: 5e-5.")
     ] = None,
     device: Annotated[
-        str | None, typer.Option(help="For fine-tuning. Default: cuda if present, else cpu.")
+        str | None, Option(help="For fine-tuning. Default: cuda if present, else cpu.")
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the held-out scores as one flat object.")
-    ] = False,
+    as_json: AsJson = False,
     force: Force = False,
 ) -> None:
     """Fit the local pipeline to your own labels."""
@@ -99,10 +97,8 @@ def _train(
     output.check_folder()
     threads = spelled_alike(all_good(read_input(source, ReadOptions())), labels)
     least = training.LEAST_TO_FINE_TUNE if tuning else training.LEAST_TO_SCORE
-    try:
+    with at(source):
         data = TrainingSet.of(threads, labels, least)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
     if tuning and not data.layouts:
         raise InputError(f"{source}: fine-tuning needs spans; leave out --fine-tune.")
     for line in _description(data, len(threads)):

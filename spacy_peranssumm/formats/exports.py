@@ -16,9 +16,8 @@ from .nesting import flat_rows
 from .people import People
 from .posts import NoPostError, PostMaker
 from .records import Account, BadRecord, ReadOptions
-from .roles import Roles, Shape, match_roles
-from .sample import Sample, value_of
-from .vocabulary import REPLY_SIDE, is_named, key
+from .roles import Roles, Sample, Shape, match_roles
+from .vocabulary import REPLY_SIDE, is_named, key, value_of
 
 _TIE = "name the column that ties them with --thread-column or --parent-column"
 

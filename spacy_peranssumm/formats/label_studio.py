@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle
 from xml.sax.saxutils import quoteattr
@@ -20,15 +20,15 @@ _UNCLEAR = "unclear"
 _COLOURS = ("#D55E00", "#009E73", "#0072B2", "#CC79A7", "#E69F00", "#56B4E9")
 
 
-def offered_labels(found: set[str]) -> list[str]:
+def _offered_labels(found: set[str]) -> list[str]:
     """The labels that were found, with all five perspectives unless they are a set of their own."""
     is_custom = found and not found & PERSPECTIVES.keys()
     return [*(() if is_custom else PERSPECTIVES), *sorted(found - PERSPECTIVES.keys())]
 
 
-def labelling_config(labels: Iterable[str], *, stances: bool = False) -> str:
+def labelling_config(found: set[str], *, stances: bool = False) -> str:
     """The project's labelling interface. The tasks depend on its names."""
-    colours = dict(zip(labels, cycle(_COLOURS)))
+    colours = dict(zip(_offered_labels(found), cycle(_COLOURS)))
     lines = ['<Header value="$question"/>', '<Text name="context" value="$context"/>']
     lines.append('<Labels name="label" toName="text">')
     lines += [f'  <Label value={quoteattr(n)} background="{colours[n]}"/>' for n in colours]

@@ -12,8 +12,7 @@ from .markup import passages, plain_text
 from .nesting import Row
 from .records import ReadOptions, whole_number
 from .roles import RE_TITLE, Roles, Shape
-from .sample import id_of, page_of, value_of
-from .vocabulary import ASKING_SIDE, is_personal, key
+from .vocabulary import ASKING_SIDE, id_of, is_personal, key, page_of, value_of
 
 _DELETED = re.compile(
     r"(?is)\\?\[ ?(deleted|removed)( by [^\]]*)? ?\\?\]|\\?\[ removed by reddit .*"

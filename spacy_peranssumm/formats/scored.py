@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from ..errors import InputError
+from ..errors import InputError, at
 from ..labels import Spelling
 from ..threads import Record, Thread
 from . import shared_task
@@ -58,12 +58,10 @@ def read_scored(path: str | Path) -> list[ScoredThread]:
 
 
 def _from_entry(entry: Value | TableRow) -> ScoredThread:
-    try:
+    with at(entry.place):
         if isinstance(entry, TableRow):
             raise InputError("this kind of file holds no labels; give annotated threads")
         return ScoredThread.from_record(entry.record)
-    except InputError as error:
-        raise InputError(f"{entry.place}: {error}.") from error
 
 
 def _from_submission(record: Record) -> ScoredThread:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..text.words import counted
 from .limits import MAX_THREAD_CHARACTERS
 from .records import BadRecord, ReadOptions, TableRow
 from .source import UNDECODABLE, Source, is_undecodable
@@ -121,7 +122,7 @@ def _checked(row: Cells, needed: int, width: int) -> Cells | BadRecord:
     if any(cell.strip() for cell in surplus):
         return BadRecord(
             row.place,
-            f"the header has {width} cells and this row {count}; "
+            f"the header has {counted(width, 'cell')} and this row {count}; "
             "put quotation marks around text that holds a separator or a line break",
         )
     return row

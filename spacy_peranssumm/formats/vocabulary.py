@@ -1,7 +1,12 @@
-"""What exports call their fields. Names are compared without case, spaces and punctuation."""
+"""What exports call their fields, and how they spell ids, addresses and missing values.
+
+Names are compared without case, spaces and punctuation.
+"""
 
 import re
 from functools import lru_cache
+
+from ..threads import Record
 
 _REPLY = "answer|reply|response|comment"
 _TOPIC = "thread|question|topic|discussion|conversation|submission|original(post|question)?|op|q"
@@ -61,6 +66,7 @@ _DONE_BY_THINGS = re.compile(
 _NO_ONE = re.compile(
     r"(?i)(language )?models?|llm|machine|human|hand|rules?|moderators?|true|false"
 )
+_NO_VALUE = re.compile(r"nan|NaN|NA|N/A|n/a|null|NULL|None|\\N")
 # An inner object that only groups a post's fields.
 _GROUPING = re.compile(rf"^_?(({_TOPIC}|post)_?)?(meta(data)?|data|attributes)\.")
 
@@ -103,3 +109,26 @@ def _names_a_person(name: str) -> bool:
         or (_DONE_BY.search(part) and not _DONE_BY_THINGS.fullmatch(key(part)))
         for part in parts
     )
+
+
+def value_of(fields: Record, name: str | None) -> str:
+    """Empty for a missing value, however the export spells that."""
+    value = fields.get(name, "") if name else ""
+    text = "" if isinstance(value, list) else str(value).strip()
+    return "" if len(text) < 5 and _NO_VALUE.fullmatch(text) else text
+
+
+def id_of(fields: Record, name: str | None) -> str:
+    """pandas writes 12 as 12.0 in a column that has gaps, and Reddit puts a type before an id."""
+    text = value_of(fields, name)
+    return text and re.sub(r"^t[13]_|(?<=\d)\.0$", "", text)
+
+
+def page_of(url: str) -> str:
+    """The address of a thread, whichever of its pages or posts `url` leads to."""
+    if "/" not in url or " " in url:
+        return url
+    if reddit := re.search(r"/r/\w+/comments/(\w+)", url):
+        return reddit[1]
+    url = re.sub(r"(/t/[^/]+/\d+)/\d+|#.*|[?&](page|start)=\d+|/page-?/?\d+/?$", r"\1", url)
+    return url.rstrip("/")

@@ -1,6 +1,6 @@
 """The shared task's metrics and ours. Here are their names and models; importing this is light."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,10 +25,10 @@ class MetricModels:
     faithfulness: str = ENTAILMENT_MODEL
 
 
-def chosen_metrics(names: str | Iterable[str]) -> list[str]:
+def chosen_metrics(names: str | Iterable[str], known: Sequence[str] = METRICS) -> tuple[str, ...]:
     """From "rouge,bleu", a list of names, or "all"."""
     given = names.split(",") if isinstance(names, str) else names
     asked = {name.strip().lower() for name in given} - {""}
-    if unknown := sorted(asked - {*METRICS, "all"}) if asked else [""]:
-        raise SetupError(f"there is no metric {unknown[0]!r}; choose {', '.join(METRICS)} or all.")
-    return [name for name in METRICS if asked & {name, "all"}]
+    if unknown := sorted(asked - {*known, "all"}) if asked else [""]:
+        raise SetupError(f"there is no metric {unknown[0]!r}; choose {', '.join(known)} or all.")
+    return tuple(name for name in known if asked & {name, "all"})

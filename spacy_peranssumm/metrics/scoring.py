@@ -106,7 +106,7 @@ def score(
     pairing = pair_threads(predicted, gold)
     labels = scored_labels(pairing.gold, pairing.predicted)
     # Most gold has no mentions, which is worth a note only if nothing else was asked for.
-    names = [name for name in names if name != "mentions" or _has_mentions(pairing)] or names
+    names = tuple(n for n in names if n != "mentions" or _has_mentions(pairing)) or names
     tallies, not_computed = {}, {}
     for name in names:
         try:

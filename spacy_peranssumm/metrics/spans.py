@@ -7,14 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from ..formats.scored import ScoredThread
-from .tally import Tally, Values, precision_recall_f1, ratio, scored_labels, with_averages
+from .tally import Tally, Values, precision_recall_f1, ratio
 
 _WORDS_KEPT = 10_000
-
-
-def span_scores(predicted: Sequence[ScoredThread], gold: Sequence[ScoredThread]) -> Values:
-    """Classification, strict and proportional matching, and TASK_A, for paired lists."""
-    return with_averages(span_tally(predicted, gold, scored_labels(gold, predicted)).values())
 
 
 def span_tally(

@@ -1,12 +1,10 @@
 import json
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from support.chat_server import ChatServer
-
-from spacy_peranssumm.cli.app import main
+from support.cli import call
 
 
 @pytest.fixture
@@ -16,18 +14,15 @@ def server():
 
 
 @pytest.fixture
-def run(server, tmp_path, monkeypatch, capsys):
+def run(server, tmp_path, monkeypatch):
     """A command against `server`, in an empty folder and with an empty cache."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PERANSSUMM_CACHE", str(tmp_path / "cache"))
 
     def run(command, *arguments):
         model = ["--base-url", server.url, "--model", "scripted"]
-        monkeypatch.setattr(sys, "argv", ["peranssumm", command, *model, *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=stopped.value.code, out=out, err=err)
+        done = call(command, *model, *arguments)
+        return SimpleNamespace(status=done.returncode, out=done.stdout, err=done.stderr)
 
     return run
 

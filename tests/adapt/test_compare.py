@@ -7,8 +7,6 @@ from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 from support.chat_server import prompt_of
 
-from spacy_peranssumm.adapt.compare import Contest, Verdict, preference_figures
-
 
 def prefers_good(body):
     first, second = re.findall(r"<(?:first|second)>(.*?)</", prompt_of(body))
@@ -102,22 +100,27 @@ def test_files_about_other_texts_are_refused(run, write, server):
     assert result.status == 2 and "would replace an input" in result.err
 
 
-def verdicts(judged, by_rouge, group_size=1):
-    texts = {"a": ("tea", "milk"), "b": ("milk", "tea"), "tie": ("tea", "tea")}
-    return [
-        Verdict(Contest(str(n), str(part), "tea", *texts[rouge]), winner)
-        for n, (winner, rouge) in enumerate(zip(judged, by_rouge, strict=True))
-        for part in range(group_size)
-    ]
-
-
-def test_figures_agree_with_scipy_and_scikit_learn():
+def test_figures_agree_with_scipy_and_scikit_learn(run, write, server, thread):
+    server.script = prefers_good
     judged, by_rouge = "a a b tie a b a a b a".split() * 2, "a b b a a tie a b b a".split() * 2
-    figures = preference_figures(verdicts(judged, by_rouge))
+
+    def summary(side, number):
+        """The judge goes by its second word, and ROUGE by its first."""
+        liked = "good" if judged[number] == side else "poor"
+        return f"{'tea' if by_rouge[number] == side else 'milk'} {liked} {side}"
+
+    def figures_for(*labels):
+        for name in ("a", "b", "gold"):
+            texts = [summary(name, n) if name != "gold" else "tea" for n in range(20)]
+            parts = (dict.fromkeys(labels, ("Rest.", text)) for text in texts)
+            write(name, *(thread(n, **part) for n, part in enumerate(parts)))
+        return json.loads(run("compare", "a", "b", "--references", "gold", "--json").out)
+
+    figures = figures_for("CAUSE")
     interval = binomtest(12, 20).proportion_ci(method="wilson")
     assert (figures["a_win_rate_low"], figures["a_win_rate_high"]) == pytest.approx(interval)
     assert figures["kappa_ROUGE1"] == pytest.approx(cohen_kappa_score(judged, by_rouge))
     assert figures["kappa_ROUGE1_low"] < figures["kappa_ROUGE1"] < figures["kappa_ROUGE1_high"]
     # Perspectives that always go the same way as their thread add no certainty.
-    tripled = preference_figures(verdicts(judged, by_rouge, group_size=3))
+    tripled = figures_for("CAUSE", "QUESTION", "EXPERIENCE")
     assert (tripled["a_win_rate_low"], tripled["a_win_rate_high"]) == pytest.approx(interval)

@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 from support.chat_server import error, prompt_of
 
-from spacy_peranssumm.llm.guidelines import guidelines_for
-
 PAIRS = [
     {"id": name, "text": f"Here {name} tells a story of {thing}.", "summary": f"{name} on {thing}."}
     for name, thing in [("Ann", "tea"), ("Bo", "buses"), ("Cy", "cats"), ("Di", "rain")]
@@ -26,8 +24,8 @@ def model(*sets, summary=lambda prompt: "A plain draft."):
     return script
 
 
-def written(label=None):
-    return guidelines_for(Path("rules").read_text(), label)
+def written():
+    return [line.removeprefix("- ") for line in Path("rules").read_text().splitlines()]
 
 
 def test_three_calls_give_at_most_eight_guidelines_that_summarize_follows(run, write, server):
@@ -91,7 +89,7 @@ def test_references_too_long_to_stand_together_are_compared_one_by_one(run, writ
     )
     pairs = [pair | {"summary": pair["summary"] * 100} for pair in PAIRS[:2]]
     result = run("guidelines", write("pairs", *pairs), "--set", "llm.context_length=1200")
-    assert guidelines_for(result.out) == ["Be brief.", "Go fast.", "Go slow."]
+    assert result.out == "- Be brief.\n- Go fast.\n- Go slow.\n"
 
 
 def obedient(prompt):

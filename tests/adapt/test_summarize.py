@@ -5,14 +5,9 @@ from pathlib import Path
 import pytest
 from support.chat_server import error, own_part, prompt_of
 
-from spacy_peranssumm.adapt.documents import Document
-from spacy_peranssumm.adapt.summarizer import Summarizer
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.llm.chat import Chat
 from spacy_peranssumm.llm.messages import UnusableReply
-from spacy_peranssumm.llm.settings import ChatSettings
 from spacy_peranssumm.llm.summaries import CopiedExample, cleaned
-from spacy_peranssumm.llm.templates import TrainedPrompts
 
 TEA = {"id": "tea", "text": "Ann brews green tea each morning.", "summary": "Ann is fond of tea."}
 BUS = {
@@ -251,14 +246,21 @@ def test_only_its_own_unedited_output_is_replaced(run, write):
     assert run(*command, "--force").status == 0
 
 
-def test_a_tuned_model_gets_its_own_prompt(server, tmp_path):
-    TrainedPrompts(None, "Shorten: {{ text }}", 77).save(tmp_path)
-    chat = Chat(ChatSettings(str(tmp_path), server.url, context_length=1200, cache=False))
-    Summarizer(chat).summarize(Document(1, CAT["text"]))
+def test_a_tuned_model_gets_its_own_prompt(run, write, server):
+    prompts = {"perspective": None, "document": "Shorten: {{ text }}", "max_tokens": 77}
+    Path("tuned").mkdir()
+    write("tuned/peranssumm_prompts.json", {"version": 1, **prompts})
+    run("summarize", write("docs", CAT), "--model", "tuned", *SMALL)
     assert server.prompts == [f"Shorten: {CAT['text']}"]
-    draft = Summarizer(chat).summarize(Document(2, long_text("doc")))
-    assert draft.summary.text == "It runs from doc0 to doc149."
+    long = run("summarize", write("docs", {"text": long_text("doc")}), "--model", "tuned", *SMALL)
+    assert records(long)[0]["summary"] == "It runs from doc0 to doc149."
     assert {(prompt_of(b)[:8], b["max_tokens"]) for b in server.bodies} == {("Shorten:", 77)}
+
+
+def test_a_pair_without_an_id_gets_its_position(run, write):
+    result = run("summarize", write("docs", TEA, {"text": "New."}, CAT | {"id": 1.5}))
+    assert [record["id"] for record in records(result)] == ["tea", 2]
+    assert 'line 3: "id" must be a string or an integer' in result.err
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.text.alignment import Quote, align_quotes
 
 DOSE = "Take 400 mg of ibuprofen with food twice a day."

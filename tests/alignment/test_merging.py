@@ -1,5 +1,5 @@
+from spacy_peranssumm import Span
 from spacy_peranssumm.text.alignment import merge_spans
-from spacy_peranssumm.threads import Span
 
 ANSWERS = ["abcdefghijklmnopqrstuvwxyz"] * 2
 

@@ -11,8 +11,8 @@ from unittest.mock import patch
 import pytest
 from support.chat_server import error, own_part, plain_reply, prompt_of
 
+from spacy_peranssumm import Thread
 from spacy_peranssumm.local.tagger import Tagger
-from spacy_peranssumm.threads import Thread
 
 OUT = Path("out.jsonl")
 

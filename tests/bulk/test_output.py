@@ -10,11 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_peranssumm import InputError, PerAnsSummError, SetupError, Span, Thread
 from spacy_peranssumm.bulk.run import Run, Tally
-from spacy_peranssumm.errors import InputError, PerAnsSummError, SetupError
 from spacy_peranssumm.formats.writing import Format, format_for
 from spacy_peranssumm.outputs import Output
-from spacy_peranssumm.threads import Span, Thread
 
 
 class Engine:

@@ -5,10 +5,9 @@ import threading
 import pytest
 from support.fragile import FragileAnnotator
 
+from spacy_peranssumm import SetupError, Thread
 from spacy_peranssumm.annotator import PipelineOptions
 from spacy_peranssumm.bulk.processes import ProcessEngine
-from spacy_peranssumm.errors import SetupError
-from spacy_peranssumm.threads import Thread
 
 
 def engine(pipeline="fine"):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
+from spacy_peranssumm import Span, Thread
 from spacy_peranssumm.cli.console import thread_view
-from spacy_peranssumm.threads import Span, Thread
 
 
 def drawn(thread, colour=False):

@@ -8,9 +8,8 @@ from support.chat_server import ChatServer
 from support.cli import call
 from support.mentions import marked
 
-from spacy_peranssumm import Thread, count_findings
+from spacy_peranssumm import Thread, count_findings, write_threads
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.formats.writing import write_threads
 from spacy_peranssumm.labels import STANCES
 
 THREAD = marked(

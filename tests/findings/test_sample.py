@@ -5,8 +5,7 @@ import pytest
 from support.cli import call
 from support.mentions import marked
 
-from spacy_peranssumm.formats.writing import write_threads
-from spacy_peranssumm.threads import Span
+from spacy_peranssumm import Span, write_threads
 
 CORPUS = [
     marked(

@@ -116,11 +116,11 @@ def tiny(tmp_path_factory):
 def start(tiny):
     """Plans a run of the tiny recipe. Settings are spelled as in stage1__epochs=2."""
     from spacy_peranssumm.adapt.finetune.recipe import load_recipe
-    from spacy_peranssumm.adapt.finetune.run import Run
+    from spacy_peranssumm.adapt.finetune.run import TuningRun
 
     def start(output, pairs=tiny.threads, *, test=None, say=print, **settings):
         overrides = {key.replace("__", "."): value for key, value in settings.items()}
-        return Run(pairs, output, load_recipe(tiny.recipe, overrides), test=test, say=say)
+        return TuningRun(pairs, output, load_recipe(tiny.recipe, overrides), test=test, say=say)
 
     return start
 
@@ -130,7 +130,8 @@ def tuned(tiny, start, tmp_path_factory):
     """One whole run, with what its trainers were given and what they left behind."""
     import trl
 
-    from spacy_peranssumm.adapt.finetune.trainers import Checkpoint, StageRun
+    from spacy_peranssumm.adapt.finetune.folder import Checkpoint
+    from spacy_peranssumm.adapt.finetune.trainers import StageRun
 
     seen = SimpleNamespace(trainers={}, checkpoints={}, batches=[], rollout_prompts=[], pings=[])
     train, loss = StageRun.train, trl.SFTTrainer.compute_loss

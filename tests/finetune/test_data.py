@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_peranssumm import InputError
 from spacy_peranssumm.adapt.documents import Document
 from spacy_peranssumm.adapt.finetune.examples import LengthFit, read_examples, stratified_split
-from spacy_peranssumm.errors import InputError
 from spacy_peranssumm.resources import STARTER_BANK
 
 

@@ -5,9 +5,7 @@ import pytest
 
 pytest.importorskip("trl")
 
-from spacy_peranssumm.adapt.finetune import machine
-from spacy_peranssumm.adapt.finetune.results import stage_line
-from spacy_peranssumm.errors import InputError, SetupError
+from spacy_peranssumm import InputError, SetupError
 
 
 def pairs_of(stage):
@@ -17,15 +15,17 @@ def pairs_of(stage):
 def test_a_pair_too_long_for_a_stage_is_left_out_and_counted(start, tmp_path):
     everything = pairs_of(start(tmp_path).plan.stages[0])
     limit = sorted(pair.tokens for pair in everything)[len(everything) // 8]
+    limits = {"stage1__max_tokens": limit, "stage2__min_tokens": limit + 1}
+    said = []
     first, second, _ = start(
-        tmp_path, stage1__max_tokens=limit, stage2__min_tokens=limit + 1, stage2__longest_share=1
+        tmp_path, say=said.append, stage2__longest_share=1, **limits
     ).plan.stages
     short = {p.prompt: p.reply_ids for p in everything if p.tokens <= limit}
     long = {p.prompt: p.reply_ids for p in everything if p.tokens > limit}
     assert short and long
     assert {p.prompt: p.reply_ids for p in pairs_of(first)} == short
     assert {p.prompt: p.reply_ids for p in pairs_of(second)} == long
-    assert f"left out: {len(long)} too long, 0 too short" in stage_line(first)
+    assert said[-3].endswith(f"left out: {len(long)} too long, 0 too short.")
 
 
 def test_stage2_can_take_the_longest_share(start, tmp_path):
@@ -71,7 +71,7 @@ def test_what_cannot_work_is_refused_before_anything_is_written(
 
 
 def test_a_full_disk_is_refused(start, tmp_path, monkeypatch):
-    monkeypatch.setattr(machine.shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1000))
     with pytest.raises(SetupError, match="GB of disk"):
         start(tmp_path / "new" / "out")
 
@@ -80,7 +80,7 @@ def test_test_data_that_is_trained_on_is_refused(tiny, start, tmp_path):
     test = tmp_path / "test.jsonl"
     copy = json.loads(tiny.threads.read_text().splitlines()[0]) | {"id": "new"}
     test.write_text(tiny.test.read_text() + json.dumps(copy))
-    with pytest.raises(InputError, match="2 of its pairs are also in"):
+    with pytest.raises(InputError, match="it shares 2 pairs with"):
         start(tmp_path / "out", test=test)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.adapt.finetune.recipe import load_recipe
-from spacy_peranssumm.errors import SetupError
 
 PUBLISHED = {
     "model": {"name": "Qwen/Qwen3-4B-Instruct-2507"},

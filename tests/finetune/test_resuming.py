@@ -11,10 +11,9 @@ pytest.importorskip("trl")
 import torch
 from typer.testing import CliRunner
 
-from spacy_peranssumm.adapt.finetune.folder import RunFolder
-from spacy_peranssumm.adapt.finetune.trainers import Checkpoint
+from spacy_peranssumm import InputError, SetupError
+from spacy_peranssumm.adapt.finetune.folder import Checkpoint, RunFolder
 from spacy_peranssumm.cli.app import app
-from spacy_peranssumm.errors import InputError, SetupError
 from spacy_peranssumm.llm.templates import trained_prompts
 
 VERSION_1 = Path(__file__).with_name("version_1")

@@ -8,11 +8,10 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.adapt.finetune import reinforcement
-from spacy_peranssumm.adapt.finetune.base_model import with_adapter
-from spacy_peranssumm.adapt.finetune.results import closing_lines, score_tables
-from spacy_peranssumm.adapt.finetune.scores import Scorer, generate
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm.adapt.finetune.display import closing_lines, score_tables
+from spacy_peranssumm.adapt.finetune.scores import ModelScorer, generate
 
 PROJECTIONS = {f"{name}_proj" for name in ("q", "k", "v", "o", "gate", "up", "down")}
 ADAPTED = {"stage1": PROJECTIONS, "stage2": {"up_proj", "down_proj"}, "reinforcement": PROJECTIONS}
@@ -53,7 +52,7 @@ def test_the_merge_keeps_the_outputs_of_the_trained_adapter(tuned, name):
 
 def test_stage1_is_rank_stabilized(tuned):
     settings = tuned.run.recipe.stage1
-    adapted = with_adapter(tuned.run.base.load(*CPU, []), settings)
+    adapted = tuned.trainers["stage1"].model
     scales = {m.scaling["default"] for m in adapted.modules() if hasattr(m, "lora_A")}
     assert scales == {settings.alpha / settings.rank**0.5}
 
@@ -93,7 +92,7 @@ def test_the_folder_is_an_ordinary_model_that_gives_the_reported_scores(tuned):
     model = AutoModelForCausalLM.from_pretrained(tuned.folder)
     tokenizer = AutoTokenizer.from_pretrained(tuned.folder)
     run = tuned.run
-    scored = Scorer(run.plan, run.recipe, tokenizer, run.machine, run._watcher).of_model(model)
+    scored = ModelScorer(run.plan, run.recipe, tokenizer, run.machine, run._watcher).of_model(model)
     (row,) = [row for row in tuned.report["stages"] if row["name"] == tuned.report["model"]]
     assert scored["validation"]["by_pair"] == row["validation"]["by_pair"]
     assert model.config.use_cache
@@ -146,15 +145,15 @@ def test_a_planted_collapse_stops_the_run_and_the_best_checkpoint_is_kept(
     monkeypatch.setattr(reinforcement._Guard, "end_step", end_step_then_break_the_policy)
     # Whether the stage is kept must not hang on the luck of four steps.
     scores = iter([0.9, 0.8])
-    monkeypatch.setattr(Scorer, "average", lambda *_: next(scores))
-    of_model, bonus = Scorer.of_model, iter([0, 1])
+    monkeypatch.setattr(ModelScorer, "average", lambda *_: next(scores))
+    of_model, bonus = ModelScorer.of_model, iter([0, 1])
 
     def later_is_better(scorer, model):
         scored = of_model(scorer, model)
         scored["validation"]["AVERAGE"] += next(bonus)
         return scored
 
-    monkeypatch.setattr(Scorer, "of_model", later_is_better)
+    monkeypatch.setattr(ModelScorer, "of_model", later_is_better)
     run = start(
         tmp_path,
         model__name=str(tuned.folder),

@@ -11,10 +11,9 @@ import spacy
 from transformers import LlamaForCausalLM
 from typer.testing import CliRunner
 
+from spacy_peranssumm import InputError, SetupError, doc_to_thread, make_doc
 from spacy_peranssumm.cli.app import app
-from spacy_peranssumm.errors import InputError, SetupError
 from spacy_peranssumm.llm.templates import PROMPTS_FILE, render, trained_prompts
-from spacy_peranssumm.pipeline.docs import doc_to_thread, make_doc
 from spacy_peranssumm.resources import CONFIGS
 
 

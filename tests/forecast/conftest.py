@@ -1,24 +1,20 @@
 import json
-import sys
 from types import SimpleNamespace
 
 import pytest
+from support.cli import call
 
-from spacy_peranssumm.cli.app import main
 from spacy_peranssumm.resources import STARTER_BANK
 
 
 @pytest.fixture
-def forecast(capfd, monkeypatch, tmp_path):
+def forecast(monkeypatch, tmp_path):
     """`peranssumm forecast`, in this process and in an empty folder."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["peranssumm", "forecast", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capfd.readouterr()
-        return SimpleNamespace(status=stop.value.code or 0, out=out, err=err)
+        done = call("forecast", *arguments)
+        return SimpleNamespace(status=done.returncode, out=done.stdout, err=done.stderr)
 
     return run
 

@@ -1,19 +1,19 @@
 import json
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 from support.chat_server import ChatServer
 
-from spacy_peranssumm.adapt.forecast.corpora import read_corpus, read_run
-from spacy_peranssumm.adapt.forecast.features import SYNTAX
+from spacy_peranssumm import InputError
+from spacy_peranssumm.adapt.forecast import ADVICE, Thresholds
 from spacy_peranssumm.adapt.forecast.forecaster import DEFAULT, Forecaster
 from spacy_peranssumm.adapt.forecast.prediction import forecast_from
-from spacy_peranssumm.adapt.forecast.results import forecast_text
-from spacy_peranssumm.adapt.forecast.settings import ADVICE, Thresholds
 from spacy_peranssumm.adapt.forecast.table import read_table
-from spacy_peranssumm.errors import InputError
+from spacy_peranssumm.metrics.overlap import pair_rouge
 
+SYNTAX = "syntactic_difficulty"
 PARSER = Path(__file__).parents[2] / ".tools" / "en_core_web_sm"
 VERSION_1 = Path(__file__).with_name("version_1")
 
@@ -107,20 +107,25 @@ def test_table_refuses_in_one_line(options, message, forecast, corpora):
     assert not Path("t.csv").exists()
 
 
-def test_a_run_is_matched_by_id_and_its_failures_are_no_scores(pairs, save):
-    corpus = read_corpus(save("gold", pairs[:3]))
-    run = [{"id": pairs[2]["id"], "error": "timed out"}, {"id": pairs[0]["id"], "summary": "Rest."}]
-    (attempt,), failures = read_run(save("run", run), corpus)
-    assert (attempt.document.id, attempt.summaries, failures) == (pairs[0]["id"], {"": "Rest."}, 1)
+def test_a_run_is_matched_by_id_and_its_failures_are_no_scores(forecast, corpora, pairs, save):
+    def predict(*run):
+        arguments = ["--run", save("run", run), "--forecaster", VERSION_1 / "forecaster.json"]
+        return forecast("predict", *corpora[1:], *arguments, "--json")
+
+    first, second = pairs[45:47]
+    failed, written = {"id": second["id"], "error": "timed out"}, first | {"summary": first["text"]}
+    result = predict(failed, written)
+    score = fmean(pair_rouge(first["text"], first["summary"]).values())
+    assert json.loads(result.out)["source_score"] == pytest.approx(score)
+    assert "failed on 1 document;" in result.err
     for wrong, message in [
-        ([pairs[0] | {"text": "Another text."}], "not a document of"),
+        ([first | {"text": "Another text."}], "not a document of"),
         (pairs[3:5], "not a document of"),
-        (pairs[:3], "references themselves"),
-        ([run[1], run[1] | {"summary": "Run."}], "two documents have the id"),
-        (run[:1], "no summary here"),
+        ([first, second], "references themselves"),
+        ([written, written | {"summary": "Run."}], "two documents have the id"),
+        ([failed], "no summary here"),
     ]:
-        with pytest.raises(InputError, match=message):
-            read_run(save("run", wrong), corpus)
+        assert message in predict(*wrong).err
 
 
 def test_predict_refuses_what_it_cannot_forecast(forecast, corpora, save):
@@ -149,16 +154,29 @@ def test_advice_follows_the_interval(low, high, possible):
 def test_a_version_1_forecaster_says_when_it_cannot_tell():
     forecaster = Forecaster.load(VERSION_1 / "forecaster.json")
 
-    def text(overlap):
-        found = forecast_from(forecaster, {"source_score": 0.4, "vocab_overlap": overlap})
-        return forecast_text(found, forecaster, own_run=False)
+    def at(overlap):
+        return forecast_from(forecaster, {"source_score": 0.4, "vocab_overlap": overlap})
 
-    assert "-0.200 (-50%), 80% interval -0.220 to -0.180" in text(0.1)
-    assert "Advice: fine-tune.\n" in text(0.1) and "To measure" not in text(0.1)
-    assert "To measure it" in text(0.42) and not any(advice in text(0.42) for advice in ADVICE)
-    assert "outside the table's range: vocab_overlap" in text(0.6)
+    assert astuple(at(0.1).change) == pytest.approx((-0.2, -0.22, -0.18))
+    assert (at(0.1).advice, at(0.42).advice) == ("fine-tune", None)
+    assert "outside the table's range: vocab_overlap" in at(0.6).caveats[-1]
     with pytest.raises(InputError, match="vocab_overlap is 45, off the scale"):
-        text(45)
+        at(45)
+
+
+@pytest.mark.parametrize(
+    ("margin", "last"), [(0.001, "Advice: fine-tune."), (0.2, "To measure it")]
+)
+def test_advice_is_printed_only_if_the_whole_interval_gives_it(forecast, corpora, margin, last):
+    stored = json.loads((VERSION_1 / "forecaster.json").read_text())
+    stored["change"] |= {"formula": {"intercept": -0.1, "weights": {}}, "margin": margin}
+    Path("f.json").write_text(json.dumps(stored | {"ranges": {}, "gain": None}))
+    _, change, advice, *_ = forecast(
+        "predict", *corpora[:2], "--forecaster=f.json"
+    ).out.splitlines()
+    assert change.startswith("Expected change: -0.100 (-") and last in advice
+    assert change.endswith(f"80% interval {change.split()[-3]} to {margin - 0.1:+.3f}")
+    assert ("fine-tune" in advice) == (margin < 0.1) and "use as is" not in advice
 
 
 @pytest.mark.skipif(not PARSER.is_dir(), reason="no parser; run .ci/parser")

@@ -6,7 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_peranssumm.adapt.forecast.corpora import Attempt, Corpus, Document, passages, read_corpus
+from spacy_peranssumm import InputError, SetupError
+from spacy_peranssumm.adapt.forecast.corpora import (
+    Attempt,
+    Corpus,
+    CorpusText,
+    passages,
+    read_corpus,
+)
 from spacy_peranssumm.adapt.forecast.extractor import Folds
 from spacy_peranssumm.adapt.forecast.features import (
     CorpusFeatures,
@@ -15,14 +22,13 @@ from spacy_peranssumm.adapt.forecast.features import (
     sentence_difficulty,
 )
 from spacy_peranssumm.adapt.forecast.scores import domain_vocabulary_overlap
-from spacy_peranssumm.errors import InputError, SetupError
 
 PARSER = Path(__file__).parents[2] / ".tools" / "en_core_web_sm"
 
 
 def repeating(sentence, first=0):
     """Documents that differ in a number alone, which is no word."""
-    return Corpus("c", [Document("", f"{n} " + sentence * 300) for n in range(first, first + 2)])
+    return Corpus("c", [CorpusText("", f"{n} " + sentence * 300) for n in range(first, first + 2)])
 
 
 def test_features_of_corpora_whose_values_are_known():
@@ -91,13 +97,13 @@ def test_a_missing_parser_has_a_remedy():
 
 
 def test_domain_vocabulary_overlap():
-    attempt = Attempt(Document("1", "Ice the knee."), {"": "The knee needs ice and rest."})
+    attempt = Attempt(CorpusText("1", "Ice the knee."), {"": "The knee needs ice and rest."})
     assert domain_vocabulary_overlap([attempt]) == 0.5
 
 
 def lettered(references):
     text = "Ward {0} opens at nine. The doctor ordered rest. Parking costs {0} pounds a day."
-    return Corpus("c", [Document(str(n), text.format(n), references(n)) for n in range(8)])
+    return Corpus("c", [CorpusText(str(n), text.format(n), references(n)) for n in range(8)])
 
 
 def test_the_extractor_writes_what_its_source_taught_it():

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spacy_peranssumm.adapt.forecast import regressors
+from spacy_peranssumm import InputError
+from spacy_peranssumm.adapt.forecast import TableRecipe, regressors
 from spacy_peranssumm.adapt.forecast.forecaster import Forecaster
-from spacy_peranssumm.adapt.forecast.outcomes import outcomes
 from spacy_peranssumm.adapt.forecast.regressors import Trial
-from spacy_peranssumm.adapt.forecast.settings import Recipe
-from spacy_peranssumm.adapt.forecast.table import read_table
-from spacy_peranssumm.errors import InputError
+from spacy_peranssumm.adapt.forecast.table import outcomes, read_table
 
 
 def make_rows(count=5, explained=True):
@@ -31,7 +29,7 @@ def make_rows(count=5, explained=True):
             "source_rouge1": score[s],
             "target_rouge1": score[t] + tuned * entropy[t] / 50,
             "y_weighted_source": score[t],
-            "recipe": Recipe().to_json(),
+            "recipe": TableRecipe().to_json(),
         }
         for s, t, tuned in product(range(count), range(count), (False, True))
     ]
@@ -143,8 +141,8 @@ def test_a_table_as_a_spreadsheet_saves_it(table):
         ({"target": ""}, "line 3: target is empty"),
         ({"ft": 2}, "true or false"),
         ({"target_rouge1": 400}, "pass 100"),
-        ({"recipe": Recipe(documents=5).to_json()}, "different recipes"),
-        ({"recipe": Recipe(version=2).to_json()}, "version 2"),
+        ({"recipe": TableRecipe(documents=5).to_json()}, "different recipes"),
+        ({"recipe": TableRecipe(version=2).to_json()}, "version 2"),
         ({"recipe": "{"}, "damaged"),
     ],
 )

@@ -4,15 +4,14 @@ import re
 import pytest
 from support.chat_server import ChatServer, prompt_of
 
-from spacy_peranssumm.adapt.forecast import judge
-from spacy_peranssumm.adapt.forecast.corpora import Attempt, Document
-from spacy_peranssumm.adapt.forecast.scores import Scorer
-from spacy_peranssumm.adapt.forecast.settings import Recipe
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
+from spacy_peranssumm.adapt.forecast import TableRecipe, judge
+from spacy_peranssumm.adapt.forecast.corpora import Attempt, CorpusText
+from spacy_peranssumm.adapt.forecast.scores import RunScorer
 from spacy_peranssumm.llm.chat import Chat
 from spacy_peranssumm.llm.settings import ChatSettings
 
-RECIPE = Recipe(("factuality", "judge"), judge="small")
+RECIPE = TableRecipe(("factuality", "judge"), judge="small")
 TEXT = "Ice eases the swelling. Keep the ankle raised."
 
 
@@ -36,12 +35,12 @@ def chat_with(url, **settings):
 
 
 def attempts(*summaries):
-    return [Attempt(Document("1", TEXT, {"": "Use ice."}), {"": text}) for text in summaries]
+    return [Attempt(CorpusText("1", TEXT, {"": "Use ice."}), {"": text}) for text in summaries]
 
 
 def test_scores_run_from_0_to_1_and_a_missing_summary_scores_0():
     with ChatServer(literal_judge) as server:
-        scorer = Scorer(RECIPE, chat_with(server.url), print)
+        scorer = RunScorer(RECIPE, chat_with(server.url), print)
         scores = scorer(attempts("Ice eases the swelling. Run on it.", ""))
     assert scores == {
         "factuality": 0.25,
@@ -65,7 +64,7 @@ def test_evidence_is_found_at_the_end_of_a_document_longer_than_the_context():
 def test_a_failed_judgement_is_no_score():
     said = []
     with ChatServer(literal_judge) as server:
-        scorer = Scorer(RECIPE, chat_with(server.url), said.append)
+        scorer = RunScorer(RECIPE, chat_with(server.url), said.append)
         assert scorer(attempts(TEXT, "It is garbled."))["factuality"] == 1
         assert scorer.unjudged == 1 and "failed on 1 of 2" in said[0]
         with pytest.raises(SetupError, match="stronger model"):
@@ -75,7 +74,7 @@ def test_a_failed_judgement_is_no_score():
 @pytest.mark.parametrize("name", [None, "another"])
 def test_another_judge_is_another_scale(name):
     with pytest.raises(SetupError, match="judged by small"):
-        Scorer(RECIPE, Chat(ChatSettings(name)), print)
+        RunScorer(RECIPE, Chat(ChatSettings(name)), print)
 
 
 def test_a_real_model_gives_usable_grades(ollama):

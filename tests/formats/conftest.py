@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from spacy_peranssumm import Thread
 from spacy_peranssumm.formats.reading import BadRecord, ReadOptions, read_threads
-from spacy_peranssumm.threads import Thread
 
 
 @pytest.fixture

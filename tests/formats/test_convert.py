@@ -1,9 +1,9 @@
 import json
+import re
 
 import pytest
 from support.cli import call, peranssumm
 
-from spacy_peranssumm.formats.label_studio import labelling_config
 from spacy_peranssumm.labels import PERSPECTIVES
 
 
@@ -12,8 +12,8 @@ def test_a_piped_table_with_a_bad_row_gives_the_rest_and_status_1():
     run = peranssumm("convert", "-", "--answer-column", "antwort", input=table)
     assert (run.returncode, json.loads(run.stdout)["answers"]) == (1, ["Tea"])
     assert "standard input, line 3" in run.stderr
-    assert "1 thread, 1 answer, 0 spans; 1 bad record skipped" in run.stderr
-    assert "deleted 1" in run.stderr
+    assert "1 thread, 1 answer, 0 spans, 1 bad record skipped" in run.stderr
+    assert "1 deleted" in run.stderr
 
 
 def test_redirected_input_is_not_overwritten(save):
@@ -51,4 +51,4 @@ def test_tasks_come_with_their_config_and_an_edited_one_needs_force(annotated, s
     assert (call(*command).returncode, path.with_name(edited).read_text()) == (2, "corrected")
     assert call(*command, "--force").returncode == 0
     assert len(json.loads(tasks.read_text())[0]["predictions"][0]["result"]) == 6
-    assert config.read_text() == labelling_config(PERSPECTIVES)
+    assert re.findall(r'<Label value="(\w+)"', config.read_text()) == list(PERSPECTIVES)

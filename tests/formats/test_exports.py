@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from support.cli import call
 
 import spacy_peranssumm
-from spacy_peranssumm.errors import InputError
-from spacy_peranssumm.formats import sample
+from spacy_peranssumm import InputError, write_threads
+from spacy_peranssumm.formats import roles
 from spacy_peranssumm.formats.reading import (
     BadRecord,
     ReadOptions,
@@ -27,7 +27,6 @@ from spacy_peranssumm.formats.reading import (
     thread_from_record,
     threads_from,
 )
-from spacy_peranssumm.formats.writing import write_threads
 
 Q1, C1, A1, A2 = "Stiff neck?", "Sore since March.", "Try a flat pillow.", "Mine eased with rest."
 Q2, C2, A3 = "Swollen ankles?", "It happens on flights.", "Wear tight socks."
@@ -414,7 +413,7 @@ def test_notices_and_deleted_text_are_left_out_and_counted(save):
 
 
 def test_fields_that_first_come_far_down_still_count(monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 2)
+    monkeypatch.setattr(roles, "_MOST_ROWS", 2)
     rows = [{"question": Q1, "answer": f"Tip {n}."} for n in range(4)]
     rows[2]["email"], rows[3]["deleted_at"] = "none of yours", "2020-01-01"
     [thread] = threads_from(rows)

@@ -1,4 +1,4 @@
-"""Stack Exchange, Reddit and Discourse exports, and the HTML in them."""
+"""Stack Exchange, Reddit and Discourse exports."""
 
 import json
 from collections import Counter
@@ -6,37 +6,9 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
-from spacy_peranssumm.errors import InputError
-from spacy_peranssumm.formats.markup import plain_text
+from spacy_peranssumm import InputError
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.threads import left_out
-
-
-@pytest.mark.parametrize(
-    ("html", "text"),
-    [
-        (
-            "<p>Take <b>two</b>\n a&nbsp;day.</p>\n<p>Rest.<br> Walk.</p>",
-            "Take two a day.\n\nRest.\nWalk.",
-        ),
-        ("<ul><li><p>Ice</p></li><li>Rest</li></ul>Then walk", "- Ice\n\n- Rest\n\nThen walk"),
-        ('<ol start="2"><li>Ice</li><li>Rest</li></ol>', "2. Ice\n3. Rest"),
-        ("<p>10<sup>3</sup> units on the 2<sup>nd</sup> day</p>", "10^3 units on the 2nd day"),
-        ("<p>Take <del>500</del> 50 mg</p>", "Take 50 mg"),
-        ("<table><tr><td>5</td><td>10</td></tr><tr><td>a</td></tr></table>", "5 | 10\na"),
-        ("<script>alert(1)</script><!-- note -->&lt;script&gt; stays", "<script> stays"),
-        ('See <a href="https://example.com">this</a><img src="x" alt="image">', "See this"),
-        ('<img class="emoji" alt=":smile:"> <pre>a\nb</pre>', ":smile:\n\na\nb"),
-        (
-            '<aside class="onebox"><a href="https://example.com">Buy</a></aside>',
-            "https://example.com",
-        ),
-        ("under <120 é😀</body></html> and on", "under <120 é😀 and on"),
-        ("", ""),
-    ],
-)
-def test_html_becomes_the_text_a_reader_sees(html, text):
-    assert plain_text(html) == text
 
 
 def row(**attributes):

@@ -5,8 +5,7 @@ import sys
 import pytest
 from support.cli import call
 
-from spacy_peranssumm.adapt.pairs import Pair, read_pairs
-from spacy_peranssumm.errors import InputError
+from spacy_peranssumm import InputError
 from spacy_peranssumm.formats import limits
 from spacy_peranssumm.formats.reading import load_threads
 
@@ -121,13 +120,6 @@ def test_only_a_single_document_has_a_size_limit(read, monkeypatch):
     for form in ("list", "indented list"):
         with pytest.raises(InputError, match="JSON Lines"):
             read(SAVED_AS[form])
-
-
-def test_pairs(save):
-    path = save('{"id": "a", "text": "Long.", "summary": "Short."}\n{"text": "New."}\n')
-    assert read_pairs(path) == [Pair("a", "Long.", "Short."), Pair(2, "New.")]
-    with pytest.raises(InputError, match=r'line 1: .*"text"'):
-        read_pairs(save(FIRST))
 
 
 @pytest.mark.parametrize(

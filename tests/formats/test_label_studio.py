@@ -1,14 +1,17 @@
+import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from support.cli import call
 
-from spacy_peranssumm.formats.label_studio import label_studio_task, labelling_config
-from spacy_peranssumm.labels import PERSPECTIVES
+from spacy_peranssumm import write_threads
 
 
 @pytest.fixture
-def task(annotated):
-    return label_studio_task(annotated)
+def task(annotated, tmp_path):
+    write_threads([annotated], tmp_path / "tasks.json", "label-studio")
+    return json.loads((tmp_path / "tasks.json").read_text())[0]
 
 
 def exported(task, *annotations):
@@ -30,8 +33,12 @@ def texts(thread):
     return [(span["answer"], span["text"]) for span in thread["spans"]]
 
 
-def test_tasks_fit_the_config(task):
-    config = ElementTree.fromstring(labelling_config([*PERSPECTIVES, 'A "<&>"']))
+def test_tasks_fit_the_config(annotated, save, tmp_path):
+    odd = replace(annotated.spans[0], label='A "<&>"')
+    threads = save(replace(annotated, spans=[*annotated.spans, odd]).to_record())
+    run = call("convert", threads, "--to", "label-studio", "--label-config", tmp_path / "c.xml")
+    [task], config = json.loads(run.stdout), ElementTree.parse(tmp_path / "c.xml").getroot()
+    assert odd.label in [label.get("value") for label in config.iter("Label")]
     tags = {element.get("name"): element.tag.lower() for element in config}
     for result in task["predictions"][0]["result"]:
         assert (tags[result["from_name"]], tags[result["to_name"]]) == (result["type"], "text")

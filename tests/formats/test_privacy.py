@@ -4,17 +4,17 @@ import csv
 import hashlib
 import json
 import stat
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import call
 
-from spacy_peranssumm import read_threads
-from spacy_peranssumm.formats import people
+from spacy_peranssumm import Mention, Span, Thread, read_threads
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.formats.redaction import redacted
-from spacy_peranssumm.threads import Citation, Mention, Span, Thread
+from spacy_peranssumm.threads import Citation
 
 HEADER = "qid,question,Post Author,answer,Username,E-mail,Full Name,contact,topic\n"
 
@@ -60,14 +60,15 @@ def test_two_stack_exchange_sites_do_not_share_a_member_12(read):
     assert [one["asker"]] == one["authors"] != other["authors"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep the key elsewhere")
 def test_a_pseudonym_depends_on_a_private_key_that_is_made_once(read, monkeypatch, tmp_path):
-    monkeypatch.delenv(people.KEY_VARIABLE)
+    monkeypatch.delenv("PERANSSUMM_PSEUDONYM_KEY")
     found = []
     for home in ("mine", "mine", "theirs"):
-        monkeypatch.setattr(people, "user_data_path", lambda *_, h=home, **__: tmp_path / h)
+        monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / home))
         found += read(export("ann"))[0][0]["authors"]
     assert found[0] == found[1] != found[2]
-    assert stat.S_IMODE((tmp_path / "mine" / "pseudonym.key").stat().st_mode) == 0o600
+    assert stat.S_IMODE((tmp_path / "mine/spacy_peranssumm/pseudonym.key").stat().st_mode) == 0o600
     assert found[0][-6:] not in hashlib.sha256(b"ann").hexdigest()
 
 

@@ -4,12 +4,10 @@ import json
 
 import pytest
 
-from spacy_peranssumm.errors import InputError
+from spacy_peranssumm import InputError, Thread, write_threads
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.formats.scored import read_scored
-from spacy_peranssumm.formats.writing import write_threads
 from spacy_peranssumm.labels import PERSPECTIVES
-from spacy_peranssumm.threads import Thread
 
 RAW = (
     "uri: 12\nquestion: Sore knee?\ncontext: \nanswer_0: Ice helps. Rest it\n"

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from spacy_peranssumm.errors import InputError
-from spacy_peranssumm.formats import limits, sample
+from spacy_peranssumm import InputError
+from spacy_peranssumm.formats import limits, roles
 from spacy_peranssumm.formats.reading import read_threads
 
 HEADER = ["thread_id", "title", "question", "answer_id", "answer", "votes"]
@@ -202,7 +202,7 @@ def test_workbooks_that_need_a_word_from_the_user(read, monkeypatch):
 
 
 def test_scattered_rows_are_not_held_in_memory(save, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_ROWS", 50)
+    monkeypatch.setattr(roles, "_MOST_ROWS", 50)
 
     def peak(count):
         rows = ([number % count, "Q?", "word " * 1000] for number in range(2 * count))

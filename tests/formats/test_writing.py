@@ -16,11 +16,9 @@ from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 from support.cli import call, peranssumm
 
-from spacy_peranssumm.errors import InputError
+from spacy_peranssumm import InputError, Mention, Span, Thread, write_threads
 from spacy_peranssumm.formats import sheets
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.formats.writing import write_threads
-from spacy_peranssumm.threads import Mention, Span, Thread
 
 LOSSLESS = ["threads", "parquet", "label-studio"]
 

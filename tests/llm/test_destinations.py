@@ -5,12 +5,11 @@ import spacy
 from support.chat_server import ChatServer, error
 from support.pipelines import THREAD, annotate, load
 
-from spacy_peranssumm import SetupError
+from spacy_peranssumm import SetupError, Thread
 from spacy_peranssumm.annotator import Annotator, PipelineOptions
 from spacy_peranssumm.llm import Chat, ChatSettings, Prompt
 from spacy_peranssumm.llm.backends import server_url
 from spacy_peranssumm.models.api_keys import is_openai_endpoint, key_variable
-from spacy_peranssumm.threads import Thread
 
 ACCOUNT = {
     "OPENAI_API_KEY": "secret-key",

@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from spacy_peranssumm.threads import Span, Thread
+from spacy_peranssumm import Span, Thread
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_peranssumm import Thread
 from spacy_peranssumm.local.decoding import choose_runs
 from spacy_peranssumm.local.reading import Layout
-from spacy_peranssumm.threads import Thread
 
 SENTENCE = "This sentence has about ten words in it, more or less. "
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.local.tagger import Tagger
 from spacy_peranssumm.models.onnx_encoder import OnnxEncoder, pack_windows, worker_count
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.meaning_cases import DISOWNED, GOVERNED, read_case
 
+from spacy_peranssumm import Thread
 from spacy_peranssumm.local.segments import LONGEST_SEGMENT, Barrier, split_segments, split_thread
 from spacy_peranssumm.text.sentences import split_sentences
-from spacy_peranssumm.threads import Thread
 
 PIECES = [*' .!?\n\r:,-*)"…😀İß', "  ", "\n\n", "Dr", "well", "good luck", "1", "if", "www.a.org"]
 PIECES += [

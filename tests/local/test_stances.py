@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_peranssumm import Thread
+from spacy_peranssumm import Mention, Thread
 from spacy_peranssumm.labels import STANCES
 from spacy_peranssumm.local.stances import judge_stances
-from spacy_peranssumm.threads import Mention
 
 UNSURE = {"score": 0.9, "chances": dict.fromkeys(STANCES, 0.3)}
 

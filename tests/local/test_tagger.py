@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spacy_peranssumm.errors import InputError
+from spacy_peranssumm import InputError, Thread
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.labels import PERSPECTIVES
 from spacy_peranssumm.local.tagger import SHIPPED_WEIGHTS, Tagger
 from spacy_peranssumm.local.targets import is_right
 from spacy_peranssumm.resources import CORPUS, STARTER_BANK
-from spacy_peranssumm.threads import Thread
 
 VERSION_1 = Path(__file__).parent / "tagger_v1"
 THREAD = Thread(

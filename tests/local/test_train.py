@@ -7,10 +7,9 @@ import pytest
 import spacy
 from typer.testing import CliRunner
 
+from spacy_peranssumm import InputError, Mention, SetupError, Thread, write_threads
 from spacy_peranssumm.cli.app import app
-from spacy_peranssumm.errors import InputError, SetupError
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.formats.writing import write_threads
 from spacy_peranssumm.local.fine_tuning import FineTuning
 from spacy_peranssumm.local.tagger import Tagger
 from spacy_peranssumm.local.training import train_quickly
@@ -18,7 +17,6 @@ from spacy_peranssumm.local.training_set import TrainingSet
 from spacy_peranssumm.models.hub import model_file
 from spacy_peranssumm.models.onnx_encoder import OnnxEncoder
 from spacy_peranssumm.resources import CORPUS
-from spacy_peranssumm.threads import Mention, Thread
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 import json
 import os
-import sys
 
 import pytest
 from support.cli import call, peranssumm
 
-from spacy_peranssumm.cli.app import main
 from spacy_peranssumm.metrics import EVALUATE_MODULE
 from spacy_peranssumm.resources import CORPUS, STARTER_BANK
 
@@ -40,13 +38,10 @@ def save(tmp_path):
 
 
 @pytest.fixture
-def evaluate(monkeypatch, capsys):
+def evaluate():
     def evaluate(*arguments):
-        command = ["peranssumm", "evaluate", "--resamples", "20", *map(str, arguments)]
-        monkeypatch.setattr(sys, "argv", command)
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or 0, *capsys.readouterr()
+        done = call("evaluate", "--resamples", 20, *arguments)
+        return done.returncode, done.stdout, done.stderr
 
     return evaluate
 

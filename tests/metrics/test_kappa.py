@@ -6,8 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 from support.cli import call
 from support.mentions import marked
 
-from spacy_peranssumm.formats.writing import write_threads
-from spacy_peranssumm.threads import Span, Thread
+from spacy_peranssumm import Span, Thread, write_threads
 
 
 def evaluate(folder, first, second):

@@ -1,7 +1,11 @@
 import pytest
 from support.mentions import marked
 
-from spacy_peranssumm.metrics.mentions import mention_scores
+from spacy_peranssumm import score
+
+
+def scores_of(predicted, gold):
+    return score(predicted, gold, "mentions").values
 
 
 def test_each_score_is_the_share_that_its_name_says():
@@ -13,7 +17,7 @@ def test_each_score_is_the_share_that_its_name_says():
         "Try {ginger|advised} tea, not {coffee|advised}.",
         "{Yoga|harmed} was useless, {ice|} was not. I take {metformin|helped}.",
     )
-    scores = mention_scores([predicted], [gold])
+    scores = scores_of(predicted, gold)
     assert (scores["MENTION_P"], scores["MENTION_R"]) == (4 / 5, 1)
     assert (scores["STANCE_P"], scores["STANCE_R"]) == (1 / 4, 1 / 4)
     assert scores["STANCE_ADVISED_F1"] == pytest.approx(2 / 3)
@@ -25,11 +29,11 @@ def test_each_score_is_the_share_that_its_name_says():
 def test_another_naming_of_the_item_matches_in_any_order_of_answers():
     gold = marked("I took {Advil|helped}. Ibuprofen works.", "No {salt|warned}.")
     predicted = marked("No {salt|warned}.", "I took Advil. {Ibuprofen|helped} works.")
-    assert set(mention_scores([predicted], [gold]).values()) == {1}
+    assert set(scores_of(predicted, gold).values()) == {1}
 
 
 def test_either_side_of_a_mixed_verdict_is_right_and_an_unsure_gold_judges_nothing():
     gold = marked("{Prozac|helped harmed} worked but cost me sleep. Maybe {zinc|}.")
     predicted = marked("{Prozac|harmed} worked but cost me sleep. Maybe {zinc|warned}.")
-    scores = mention_scores([predicted], [gold])
+    scores = scores_of(predicted, gold)
     assert (scores["AGAINST_NOT_FOR"], scores["AGAINST_P"], scores["FOR_R"]) == (1, 1, 0)

@@ -5,7 +5,7 @@ import shutil
 import nltk
 import pytest
 
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.formats.scored import read_scored
 from spacy_peranssumm.metrics.alignscore import AlignScore
 from spacy_peranssumm.metrics.bertscore import BertScore

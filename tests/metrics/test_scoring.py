@@ -3,20 +3,18 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from spacy_peranssumm.errors import InputError, SetupError
+from spacy_peranssumm import InputError, SetupError, Span, Thread
 from spacy_peranssumm.formats.scored import ScoredThread
 from spacy_peranssumm.labels import PERSPECTIVES
 from spacy_peranssumm.metrics import METRICS, MetricModels, chosen_metrics
 from spacy_peranssumm.metrics.bootstrap import mean_interval
 from spacy_peranssumm.metrics.overlap import bleu_score, pair_bleu, pair_rouge
 from spacy_peranssumm.metrics.scoring import score
-from spacy_peranssumm.metrics.spans import span_scores
 from spacy_peranssumm.metrics.tally import AVERAGES, with_averages
-from spacy_peranssumm.threads import Span, Thread
 
 ANSWER = "Stress does it. Try warm milk. Sleep well."
 STRESS, MILK, SLEEP = (0, 15), (16, 30), (31, 42)
@@ -30,6 +28,10 @@ def thread(thread_id, summaries=None, **places):
         for start, end in ranges
     ]
     return ScoredThread.from_thread(Thread([ANSWER], thread_id, spans=spans, summaries=summaries))
+
+
+def span_scores(predicted, gold):
+    return score(predicted, gold, "spans").values
 
 
 def as_submission(scored):
@@ -61,8 +63,9 @@ def test_span_scores_worked_by_hand():
 @given(st.lists(st.tuples(*[st.sets(st.sampled_from(list(PERSPECTIVES)))] * 2), min_size=1))
 def test_classification_equals_scikit_learn(rows):
     sides = list(zip(*rows, strict=True))
+    assume(any(sides[1]))
     values = span_scores(
-        *([ScoredThread(0, {k: ["x"] for k in s}) for s in side] for side in sides)
+        *([ScoredThread(n, {k: ["x"] for k in s}) for n, s in enumerate(side)] for side in sides)
     )
     predicted, gold = ([[int(k in s) for k in PERSPECTIVES] for s in side] for side in sides)
     for average in ("Macro", "Weighted"):
@@ -216,8 +219,8 @@ def test_an_average_needs_all_its_parts(average):
 
 
 def test_metric_names():
-    assert chosen_metrics("BLEU, rouge,") == ["rouge", "bleu"]
-    assert chosen_metrics("all") == list(METRICS)
+    assert chosen_metrics("BLEU, rouge,") == ("rouge", "bleu")
+    assert chosen_metrics("all") == METRICS
     for wrong in ("rogue", ""):
         with pytest.raises(SetupError, match="there is no metric"):
             chosen_metrics(wrong)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 
-from spacy_peranssumm import InputError, Thread, doc_to_thread, make_doc
-from spacy_peranssumm.threads import Citation, Mention, Span
+from spacy_peranssumm import InputError, Mention, Span, Thread, doc_to_thread, make_doc
+from spacy_peranssumm.threads import Citation
 
 NLP = spacy.blank("en")
 TEXT = st.text("ab.İß😀 \n\u2029'", max_size=16)

@@ -9,11 +9,10 @@ from spacy.training import Corpus, Example
 from support.chat_server import ChatServer
 from support.pipelines import THREAD, annotate, load
 
-from spacy_peranssumm import SetupError, doc_to_thread, make_doc
+from spacy_peranssumm import SetupError, Thread, doc_to_thread, make_doc
 from spacy_peranssumm.annotator import Annotator, PipelineOptions
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.resources import CORPUS
-from spacy_peranssumm.threads import Thread
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from spacy_peranssumm import count_findings
+from spacy_peranssumm import Mention, Span, Thread, count_findings
 from spacy_peranssumm.report import thread_html, write_report
-from spacy_peranssumm.threads import Citation, Mention, Span, Thread
+from spacy_peranssumm.threads import Citation
 
 DESKTOP, PHONE = {"width": 1300, "height": 800}, {"width": 390, "height": 664}
 MARKUP = '</script><!--<script>document.title="ran"</script><img src=x><b>{{ 7*7 }}</b>&amp;"\''

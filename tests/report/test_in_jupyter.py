@@ -21,7 +21,7 @@ THREAD = {
 CELL = f"""
 from IPython.display import HTML
 from spacy_peranssumm.report import thread_html
-from spacy_peranssumm.threads import Thread
+from spacy_peranssumm import Thread
 
 HTML(thread_html(Thread.from_record({THREAD})))
 """

@@ -2,11 +2,8 @@ import json
 import re
 
 import pytest
-import typer
 from support.cli import call
 
-from spacy_peranssumm.cli.report import command
-from spacy_peranssumm.errors import InputError
 from spacy_peranssumm.report import page
 
 SPAN = {"answer": 0, "start": 0, "end": 4, "label": "SUGGESTION"}
@@ -31,6 +28,12 @@ def shown(path, part="threads"):
     return json.loads(re.search(rf'id="{part}">(.*?)</script>', path.read_text("utf-8"), re.S)[1])
 
 
+def report(annotated, out, *options, status=0):
+    done = call("report", annotated, "-o", out, *options)
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
 def advising(answer, phrase, item, **fields):
     start = answer.index(phrase)
     mention = {"answer": 0, "start": start, "end": start + len(phrase), "item": item}
@@ -52,12 +55,9 @@ def test_the_command_writes_one_page_with_a_strict_policy(jsonl, out):
     assert "Jo Private" not in html
 
 
-def test_a_bad_record_is_named_and_shown_as_failed(jsonl, out, capsys):
+def test_a_bad_record_is_named_and_shown_as_failed(jsonl, out):
     annotated = jsonl(THREAD, {"id": 2, "answers": "none"}, THREAD)
-    with pytest.raises(typer.Exit) as stop:
-        command(annotated, out)
-    assert stop.value.exit_code == 1
-    assert "line 2" in capsys.readouterr().err
+    assert "line 2" in report(annotated, out, status=1)
     assert ["error" in thread for thread in shown(out)] == [False, True, False]
     assert str(annotated) not in out.read_text("utf-8")
 
@@ -71,16 +71,14 @@ def test_a_bad_record_is_named_and_shown_as_failed(jsonl, out, capsys):
 )
 def test_an_unusable_file_leaves_the_old_page(jsonl, out, records, message):
     out.write_text("old")
-    with pytest.raises(InputError, match=message):
-        command(jsonl(*records), out, force=True)
+    assert message in report(jsonl(*records), out, "--force", status=2)
     assert out.read_text() == "old"
 
 
 def test_neither_input_is_overwritten(jsonl):
     annotated, gold = jsonl(THREAD), jsonl(THREAD, name="gold.jsonl")
     for target in (annotated, gold):
-        with pytest.raises(InputError):
-            command(annotated, target, gold, force=True)
+        report(annotated, target, "--gold", gold, "--force", status=2)
         assert json.loads(target.read_text()) == THREAD
 
 
@@ -93,7 +91,8 @@ def test_gold_is_found_by_id_or_content_in_any_order(jsonl, out):
         "labelled_answer_spans": {"CAUSE": [{"txt": "now", "label_spans": [0, 3]}]},
         "labelled_summaries": {},
     }
-    command(jsonl(THREAD, other), out, jsonl(other | {"spans": [SPAN]}, puma, name="gold.jsonl"))
+    gold = jsonl(other | {"spans": [SPAN]}, puma, name="gold.jsonl")
+    report(jsonl(THREAD, other), out, "--gold", gold)
     assert [thread["gold"]["spans"] for thread in shown(out)] == [
         [[0, 5, 8, "CAUSE"]],
         [[0, 0, 4, "SUGGESTION"]],
@@ -102,25 +101,22 @@ def test_gold_is_found_by_id_or_content_in_any_order(jsonl, out):
 
 def test_gold_that_shares_only_an_id_is_refused(jsonl, out):
     gold = jsonl(THREAD | {"question": "Cough?", "answers": ["Honey."]}, name="gold.jsonl")
-    with pytest.raises(InputError, match="same threads"):
-        command(jsonl(THREAD), out, gold)
+    assert "same threads" in report(jsonl(THREAD), out, "--gold", gold, status=2)
 
 
 def test_too_many_threads_are_refused_with_a_remedy_that_works(jsonl, out, monkeypatch):
     monkeypatch.setattr(page, "MAX_THREADS", 3)
     annotated = jsonl(*[THREAD] * 9)
-    with pytest.raises(InputError, match="--first 3"):
-        command(annotated, out)
+    assert "--first 3" in report(annotated, out, status=2)
     assert not out.exists()
-    command(annotated, out, first=3)
+    report(annotated, out, "--first", 3)
     assert len(shown(out)) == 3
     assert "first 3 threads" in out.read_text("utf-8")
 
 
 @pytest.mark.parametrize("address", ["javascript:{id}", "https://forum.example/p/"])
 def test_a_post_url_must_be_a_web_address_with_a_slot(jsonl, out, address):
-    with pytest.raises(InputError, match="post URL"):
-        command(jsonl(THREAD), out, post_url=address)
+    assert "post URL" in report(jsonl(THREAD), out, "--post-url", address, status=2)
 
 
 def test_only_an_unedited_report_is_replaced_without_force(jsonl, out):

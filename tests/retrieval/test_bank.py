@@ -13,13 +13,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_peranssumm.errors import InputError, SetupError
+from spacy_peranssumm import InputError, SetupError, Span, Thread
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.resources import CORPUS
 from spacy_peranssumm.retrieval.bank import ExampleBank
 from spacy_peranssumm.retrieval.embedders import OnnxEmbedder
 from spacy_peranssumm.retrieval.standalone import PROBE
-from spacy_peranssumm.threads import Span, Thread
 
 SAVED_V1 = Path(__file__).parent / "bank_v1"
 THREADS = load_threads(CORPUS / "test_threads.jsonl")[:12]

@@ -5,11 +5,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from spacy_peranssumm.errors import SetupError, ThreadError
+from spacy_peranssumm import SetupError, Thread, ThreadError
 from spacy_peranssumm.retrieval.bank import ExampleBank
 from spacy_peranssumm.retrieval.embedders import EndpointEmbedder
 from spacy_peranssumm.retrieval.standalone import PROBE
-from spacy_peranssumm.threads import Thread
 
 KEY = "sk-made-up-for-this-test"
 

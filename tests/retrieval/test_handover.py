@@ -10,10 +10,9 @@ import threading
 import numpy as np
 import openai
 import pytest
-from support.cli import peranssumm
+from support.cli import call, peranssumm
 
-from spacy_peranssumm.cli import embed
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.resources import CORPUS
 from spacy_peranssumm.retrieval import standalone
@@ -90,7 +89,7 @@ def test_handed_over_vectors_serve_the_endpoint(
 
 
 def test_the_embed_command_and_the_script_agree(bank_file, vectors_file, tmp_path):
-    embed.command(bank_file, tmp_path / "vectors.npz")
+    assert call("embed", bank_file, "-o", tmp_path / "vectors.npz").returncode == 0
     ours, theirs = Vectors.read(tmp_path / "vectors.npz"), Vectors.read(vectors_file)
     assert (ours.identity, list(ours.by_key)) == (theirs.identity, list(theirs.by_key))
     np.testing.assert_allclose(*(list(v.by_key.values()) for v in (ours, theirs)), atol=1e-5)

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from support.summary_threads import marked_thread
 
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.models.entailment import Entailment
 from spacy_peranssumm.models.hub import model_file
 from spacy_peranssumm.models.onnx_entailment import fits_graph, read_pair

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support.meaning_cases import DISOWNED, EXPLAINED, GOVERNED, read_case
 from support.summary_threads import marked_thread
 
+from spacy_peranssumm import Mention, Span, Thread
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.resources import STARTER_BANK
 from spacy_peranssumm.summary.extractive import extract_summaries, extract_summary
@@ -17,7 +18,6 @@ from spacy_peranssumm.summary.passages import find_passages
 from spacy_peranssumm.summary.quotations import quote_spans
 from spacy_peranssumm.text.items import item_name
 from spacy_peranssumm.text.sentences import split_sentences
-from spacy_peranssumm.threads import Mention, Span, Thread
 
 REVERSALS = Path(__file__).parents[2] / "benchmarks" / "reversals.jsonl"
 

@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import replace
 
-from spacy_peranssumm.errors import SetupError
+from spacy_peranssumm import SetupError
 from spacy_peranssumm.llm.messages import Usage
 
 

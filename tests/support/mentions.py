@@ -2,7 +2,7 @@
 
 import re
 
-from spacy_peranssumm.threads import Mention, Thread
+from spacy_peranssumm import Mention, Thread
 
 _MARK = re.compile(r"\{([^{}|]+)\|([a-z ]*)\}")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from spacy_peranssumm.threads import Span, Thread
+from spacy_peranssumm import Span, Thread
 
 
 def marked_thread(*answers, label="SUGGESTION", question=""):

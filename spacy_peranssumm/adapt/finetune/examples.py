@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 
@@ -10,22 +11,19 @@ import numpy as np
 from scipy import stats
 
 from ...errors import InputError
-from ...formats.records import all_good
-from ...threads import Thread
-from ..documents import Document, perspectives, read_documents
+from ...text.words import counted
+from ..documents import Document, read_parts
+from .recipe import Recipe
 
 # Pairs that lie exactly on the line must not be lost to rounding.
 _ROUNDING = 1e-9
+_FEWEST_GROUPS = 5
 
 
 def read_examples(path: Path) -> tuple[list[Document], int]:
     """The usable examples, and how many lacked a text or a summary."""
-    found = [
-        replace(document, summary=document.summary.strip())
-        for item in all_good(read_documents(path))
-        for document in (perspectives(item) if isinstance(item, Thread) else [item])
-    ]
-    usable = [example for example in found if example.text.strip() and example.summary]
+    found = read_parts(path)
+    usable = [replace(part, summary=part.summary.strip()) for part in found if part.is_reference]
     if not usable:
         raise InputError(
             f'{path}: there is nothing to learn from; give threads with "spans" and "summaries", '
@@ -85,6 +83,45 @@ def stratified_split(
     count = max(1, min(round(validation_share * len(ranked)), len(ranked) - 1))
     random = np.random.default_rng(seed)
     held = {ranked[random.choice(stratum)] for stratum in np.array_split(range(len(ranked)), count)}
-    return [e for e in examples if group_of(e) not in held], [
-        e for e in examples if group_of(e) in held
-    ]
+    training = [example for example in examples if group_of(example) not in held]
+    return training, [example for example in examples if group_of(example) in held]
+
+
+@dataclass(frozen=True)
+class Data:
+    """Filtered and split. `test` is neither, and is empty if none was given."""
+
+    path: Path
+    fit: LengthFit
+    training: list[Document]
+    validation: list[Document]
+    test: list[Document]
+    incomplete: int
+
+
+def prepare_data(path: Path, test_path: Path | None, recipe: Recipe) -> Data:
+    examples, incomplete = read_examples(path)
+    if len({group_of(example) for example in examples}) < _FEWEST_GROUPS:
+        raise InputError(
+            f"{path}: too little to train and validate on; "
+            f"give at least {_FEWEST_GROUPS} different threads or documents with summaries."
+        )
+    fit = LengthFit.of(examples, recipe.data.interval)
+    kept = list(compress(examples, fit.inside))
+    if len({group_of(example) for example in kept}) < 2:
+        raise InputError(f"{path}: the length filter leaves too little; raise data.interval.")
+    training, validation = stratified_split(kept, recipe.data.validation_share, recipe.run.seed)
+    test = _read_test(test_path, examples, path) if test_path else []
+    return Data(path, fit, training, validation, test, incomplete)
+
+
+def _read_test(path: Path, seen: Sequence[Document], seen_path: Path) -> list[Document]:
+    test, _ = read_examples(path)
+    if bool(test[0].thread) != bool(seen[0].thread):
+        raise InputError(f"{path}: it and {seen_path} must both hold threads, or both pairs.")
+    sources = {(group_of(example), example.text) for example in seen}
+    if shared := sum((group_of(example), example.text) in sources for example in test):
+        raise InputError(
+            f"{path}: it shares {counted(shared, 'pair')} with {seen_path}; remove those."
+        )
+    return test

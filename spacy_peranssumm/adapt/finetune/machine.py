@@ -11,7 +11,7 @@ from accelerate import PartialState
 from ...dependencies import require
 from ...errors import SetupError
 from .base_model import BaseModel
-from .plan import Plan, Stage
+from .plan import Plan, PlannedStage
 from .recipe import Recipe, ReinforcementSettings
 
 _GIGABYTE = 2**30
@@ -22,7 +22,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Batching:
     """How a stage's batch is cut up so that it fits one device."""
 
     micro_batch: int
@@ -57,9 +57,9 @@ class Machine:
             free = min(free, int(limit))
         return free // self.processes.num_processes
 
-    def layouts(self, plan: Plan, base: BaseModel, output: Path) -> dict[str, Layout]:
+    def batchings(self, plan: Plan, base: BaseModel, output: Path) -> dict[str, Batching]:
         """Raises SetupError unless memory and disk suffice for every stage."""
-        layouts: dict[str, Layout] = {}
+        batchings: dict[str, Batching] = {}
         free, disk = self.free_memory(), 0
         for stage in (stage for stage in plan.stages if stage.batches):
             if stage.settings.optimizer == "adamw_bnb_8bit":
@@ -67,7 +67,7 @@ class Machine:
             own, trained = base.parameter_counts(stage.settings)
             weights = own * self.dtype.itemsize
             fixed = weights + trained * _TRAINED_PARAMETER_BYTES + _WORKSPACE_BYTES
-            layouts[stage.name] = self._layout(stage, plan, base, fixed, free)
+            batchings[stage.name] = self._batching(stage, plan, base, fixed, free)
             disk = max(disk, weights + 2 * trained * _TRAINED_PARAMETER_BYTES)
         place = next(folder for folder in (output, *output.resolve().parents) if folder.exists())
         if disk > (room := shutil.disk_usage(place).free):
@@ -75,9 +75,11 @@ class Machine:
                 f"{output}: the run needs about {disk / _GIGABYTE:.1f} GB of disk and "
                 f"{room / _GIGABYTE:.1f} GB is free; choose another place."
             )
-        return layouts
+        return batchings
 
-    def _layout(self, stage: Stage, plan: Plan, base: BaseModel, fixed: int, free: int) -> Layout:
+    def _batching(
+        self, stage: PlannedStage, plan: Plan, base: BaseModel, fixed: int, free: int
+    ) -> Batching:
         settings, processes = stage.settings, self.processes.num_processes
         share, rest = divmod(settings.batch_size, processes)
         if rest:
@@ -105,7 +107,7 @@ class Machine:
                 "the stage's max_tokens and validation.batch_tokens."
             )
         # Recomputing costs half as much time again, so it is left off where there is ample room.
-        return Layout(micro_batch, share // micro_batch, 2 * (fixed + trained * kept) > free)
+        return Batching(micro_batch, share // micro_batch, 2 * (fixed + trained * kept) > free)
 
 
 def bytes_per_token(base: BaseModel, dtype: torch.dtype) -> tuple[int, int, int]:

@@ -1,22 +1,23 @@
 """What a run will train and score on, settled before any weights are loaded."""
 
+import json
 import math
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress, islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import TypeVar
 
-from ...errors import InputError
-from ...llm.templates import TrainedPrompts
+from ...errors import InputError, SetupError
+from ...llm.templates import TrainedPrompts, read_template
 from ..documents import Document
-from .base_model import BaseModel
-from .examples import LengthFit, group_of, read_examples, stratified_split
+from .base_model import BaseModel, Encoded
+from .examples import Data, LengthFit
 from .recipe import Recipe, ReinforcementSettings, StageName, StageSettings
-from .templates import Encoded, choose_template, encode, prompts_to_keep
 
-_FEWEST_GROUPS = 5
+_PROMPTS = Path(__file__).with_name("prompts")
 _REPLY_HEADROOM = 1.25
 _LONGEST_REPLY = 4096
 
@@ -24,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Stage:
+class PlannedStage:
     """`batches` holds the pairs of each step in order, so a resumed run sees the same ones."""
 
     name: StageName
@@ -39,42 +40,14 @@ class Plan:
     fit: LengthFit
     prompts: TrainedPrompts
     reply_tokens: int
-    stages: list[Stage]
+    stages: list[PlannedStage]
     scored: dict[str, list[Encoded]]
     counts: dict[str, int]
 
 
-@dataclass(frozen=True)
-class Data:
-    """Filtered and split. `test` is neither, and is empty if none was given."""
-
-    path: Path
-    fit: LengthFit
-    training: list[Document]
-    validation: list[Document]
-    test: list[Document]
-    incomplete: int
-
-
-def prepare_data(path: Path, test_path: Path | None, recipe: Recipe) -> Data:
-    examples, incomplete = read_examples(path)
-    if len({group_of(example) for example in examples}) < _FEWEST_GROUPS:
-        raise InputError(
-            f"{path}: too little to train and validate on; "
-            f"give at least {_FEWEST_GROUPS} different threads or documents with summaries."
-        )
-    fit = LengthFit.of(examples, recipe.data.interval)
-    kept = list(compress(examples, fit.inside))
-    if len({group_of(example) for example in kept}) < 2:
-        raise InputError(f"{path}: the length filter leaves too little; raise data.interval.")
-    training, validation = stratified_split(kept, recipe.data.validation_share, recipe.run.seed)
-    test = _read_test(test_path, examples, path) if test_path else []
-    return Data(path, fit, training, validation, test, incomplete)
-
-
 def make_plan(data: Data, recipe: Recipe, base: BaseModel) -> Plan:
     template = choose_template(recipe.model.prompt, data.training)
-    training = encode(data.training, template, base.tokenizer)
+    training = base.encode(data.training, template)
     longest_reply = max(len(pair.reply_ids) for pair in training)
     allowance = min(math.ceil(_REPLY_HEADROOM * longest_reply), _LONGEST_REPLY, base.context // 2)
     reply_tokens = min(allowance, recipe.model.reply_tokens)
@@ -98,7 +71,7 @@ def make_plan(data: Data, recipe: Recipe, base: BaseModel) -> Plan:
     for part, examples in (("validation", data.validation), ("test", data.test)):
         if not examples:
             continue
-        pairs = [p for p in encode(examples, template, base.tokenizer) if len(p.prompt_ids) <= room]
+        pairs = [p for p in base.encode(examples, template) if len(p.prompt_ids) <= room]
         if not pairs:
             raise InputError(
                 f"{data.path}: every {part} pair is too long to be scored; raise "
@@ -110,23 +83,38 @@ def make_plan(data: Data, recipe: Recipe, base: BaseModel) -> Plan:
             pairs = _within(recipe.validation.token_budget, pairs, lambda pair: pair.tokens)
         scored[part] = pairs
         counts[f"{part}_scored"] = len(pairs)
-    prompts = prompts_to_keep(template, data.training, allowance)
+    prompts = _prompts_to_keep(template, data.training, allowance)
     return Plan(data.fit, prompts, reply_tokens, stages, scored, counts)
 
 
-def _read_test(path: Path, seen: Sequence[Document], seen_path: Path) -> list[Document]:
-    test, _ = read_examples(path)
-    if bool(test[0].thread) != bool(seen[0].thread):
-        raise InputError(f"{path}: it and {seen_path} must both hold threads, or both pairs.")
-    sources = {(group_of(example), example.text) for example in seen}
-    if shared := sum((group_of(example), example.text) in sources for example in test):
-        raise InputError(f"{path}: {shared:,} of its pairs are also in {seen_path}; remove them.")
-    return test
+def choose_template(style: str, examples: Sequence[Document]) -> str:
+    """`style` is plain, structured, or the path of a Jinja file."""
+    if style in ("plain", "structured"):
+        kind = "perspective" if examples[0].thread else "document"
+        return read_template(str(_PROMPTS / f"{kind}_{style}.jinja"))
+    if not Path(style).is_file():
+        raise SetupError(f"{style}: no such prompt; give plain, structured or a Jinja file.")
+    return read_template(style)
+
+
+def _prompts_to_keep(
+    template: str, examples: Sequence[Document], max_tokens: int
+) -> TrainedPrompts:
+    """The other kind of input is put into the same template, the only one the model knows."""
+    if not examples[0].thread:
+        return TrainedPrompts(
+            '{% set text = passages | join("\\n") %}' + template, template, max_tokens
+        )
+    labels = Counter(example.label for example in examples)
+    label = "INFORMATION" if "INFORMATION" in labels else labels.most_common(1)[0][0]
+    values = f'{json.dumps(label, ensure_ascii=False)}, "", [text]'
+    as_passage = f"{{% set label, question, passages = {values} %}}"
+    return TrainedPrompts(template, as_passage + template, max_tokens)
 
 
 def _stage(
     name: StageName, recipe: Recipe, training: list[Encoded], reply_tokens: int, base: BaseModel
-) -> Stage:
+) -> PlannedStage:
     settings = recipe.settings_of(name)
     reserved = reply_tokens if isinstance(settings, ReinforcementSettings) else 0
 
@@ -145,7 +133,7 @@ def _stage(
         "too_short": len(fitting) - len(chosen),
     }
     longest = max((length(pair) for batch in batches for pair in batch), default=0)
-    return Stage(name, settings, batches, longest, counts)
+    return PlannedStage(name, settings, batches, longest, counts)
 
 
 def _batches(pairs: list[Encoded], settings: StageSettings, seed: int) -> list[list[Encoded]]:

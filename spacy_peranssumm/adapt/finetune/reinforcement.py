@@ -11,9 +11,10 @@ from trl import GRPOConfig, GRPOTrainer
 
 from ...llm.backends.huggingface import chat_token_ids
 from ...metrics.overlap import pair_bleu, pair_rouge
-from .progress import sparkline
+from .display import sparkline
+from .folder import Checkpoint
 from .recipe import CollapseSettings, RewardWeights
-from .trainers import Checkpoint, Keeper, StageRun
+from .trainers import Keeper, StageRun
 
 _PHRASE_TOKENS = 4
 
@@ -91,7 +92,7 @@ def train_reinforcement(
     arguments = run.arguments(
         GRPOConfig,
         max_steps=len(batches) * settings.updates_per_step,
-        steps_per_generation=run.layout.accumulation * settings.updates_per_step,
+        steps_per_generation=run.batching.accumulation * settings.updates_per_step,
         shuffle_dataset=False,
         num_generations=settings.rollouts,
         max_completion_length=reply_tokens,

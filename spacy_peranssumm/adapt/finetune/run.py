@@ -14,18 +14,18 @@ import transformers
 
 from ...errors import InputError, SetupError
 from .base_model import Adapter, BaseModel, with_adapter
-from .folder import Report, RunFolder
+from .display import Watcher, data_lines, plot_lengths, plot_rewards, stage_line, stage_outcome
+from .examples import prepare_data
+from .folder import Checkpoint, Report, RunFolder
 from .machine import Machine
-from .plan import Plan, Stage, make_plan, prepare_data
-from .progress import Watcher
+from .plan import Plan, PlannedStage, make_plan
 from .recipe import Recipe
 from .reinforcement import train_reinforcement
-from .results import data_lines, plot_lengths, plot_rewards, stage_line, stage_outcome
-from .scores import Scorer, Scores
-from .trainers import Checkpoint, StageRun, train_supervised
+from .scores import ModelScorer, Scores
+from .trainers import StageRun, train_supervised
 
 
-class Run:
+class TuningRun:
     """Making one checks everything that can be checked without the weights, and writes nothing."""
 
     def __init__(
@@ -50,8 +50,10 @@ class Run:
         self.base = BaseModel(recipe.model.name)
         self.plan = make_plan(data, recipe, self.base)
         self._watcher = Watcher(say, silent=not self.is_main)
-        self._layouts = self.machine.layouts(self.plan, self.base, output)
-        self._scorer = Scorer(self.plan, recipe, self.base.tokenizer, self.machine, self._watcher)
+        self._batchings = self.machine.batchings(self.plan, self.base, output)
+        self._scorer = ModelScorer(
+            self.plan, recipe, self.base.tokenizer, self.machine, self._watcher
+        )
         self._adapters: list[Adapter] = []
         for line in (*data_lines(self.plan.counts), *map(stage_line, self.plan.stages)):
             self._watcher.say(line)
@@ -130,7 +132,7 @@ class Run:
             self.folder.publish(self._load(), self.base.tokenizer, self.plan.prompts, self._report)
         self._report |= {"finished": True, "model": previous["name"]}
 
-    def _carry_out(self, stage: Stage, checkpoint: Checkpoint, before: Scores) -> None:
+    def _carry_out(self, stage: PlannedStage, checkpoint: Checkpoint, before: Scores) -> None:
         row: dict[str, Any] = {"name": stage.name, "kept": False, **stage.counts}
         if stage.batches and not checkpoint.finished:
             self._train(stage, checkpoint, before)
@@ -147,11 +149,11 @@ class Run:
                 row |= {"best_step": checkpoint.best_step, "collapse": checkpoint.collapse}
         self._record(row, started)
 
-    def _train(self, stage: Stage, checkpoint: Checkpoint, before: Scores) -> None:
+    def _train(self, stage: PlannedStage, checkpoint: Checkpoint, before: Scores) -> None:
         if checkpoint.history:
             self._watcher.say(f"{stage.name} goes on after step {len(checkpoint.history):,}.")
-        layout, path = self._layouts[stage.name], self.folder.checkpoint(stage.name)
-        run = StageRun(self.recipe, stage, layout, self.machine, self._watcher, checkpoint, path)
+        batching, path = self._batchings[stage.name], self.folder.checkpoint(stage.name)
+        run = StageRun(self.recipe, stage, batching, self.machine, self._watcher, checkpoint, path)
         transformers.set_seed(self.recipe.run.seed)
         model = with_adapter(self._load(), stage.settings, checkpoint.adapter)
         if stage.name != "reinforcement":

@@ -12,19 +12,19 @@ from ...metrics.bootstrap import bootstrap
 from ...metrics.faithfulness import Faithfulness
 from ...metrics.overlap import ROUGE_KEYS, bleu_score, pair_rouge, rouge_scores
 from ...summary.extractive import extract_summary
+from .base_model import Encoded
+from .display import Watcher
 from .examples import group_of
 from .machine import Machine
 from .plan import Plan
-from .progress import Watcher
 from .recipe import Recipe
-from .templates import Encoded
 
 Scores = dict[str, Any]
 
 _FEWEST_FOR_AN_INTERVAL = 5
 
 
-class Scorer:
+class ModelScorer:
     def __init__(
         self, plan: Plan, recipe: Recipe, tokenizer: Any, machine: Machine, watcher: Watcher
     ) -> None:

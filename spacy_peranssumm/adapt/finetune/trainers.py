@@ -1,86 +1,32 @@
 """The trainers' arguments, keeping progress step by step, and the supervised stages."""
 
-import json
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from datasets import Dataset
 from peft import get_peft_model_state_dict
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl import SFTConfig, SFTTrainer
 
-from ...errors import SetupError, check_release
-from ...outputs import Output
-from .machine import Layout, Machine
-from .plan import Stage
-from .progress import Watcher
+from ...errors import SetupError
+from .base_model import Encoded
+from .display import Watcher
+from .folder import Checkpoint
+from .machine import Batching, Machine
+from .plan import PlannedStage
 from .recipe import Recipe
-from .templates import Encoded
-
-_VERSION = 1
 
 _NO_LOSS = -100
-
-
-@dataclass
-class Checkpoint:
-    """`history` has one row a step. `best` is the best validated adapter of reinforcement."""
-
-    history: list[dict[str, float]] = field(default_factory=list)
-    adapter: dict[str, Any] = field(default_factory=dict)
-    optimizer: dict[str, Any] = field(default_factory=dict)
-    best: dict[str, Any] = field(default_factory=dict)
-    best_step: int = 0
-    collapse: str | None = None
-    finished: bool = False
-    seconds: float = 0.0
-
-    def save(self, path: Path) -> None:
-        tensors: dict[str, torch.Tensor] = {}
-
-        def set_aside(tensor: torch.Tensor) -> dict[str, str]:
-            name = str(len(tensors))
-            tensors[name] = tensor.detach().to("cpu", copy=True).contiguous()
-            return {"tensor": name}
-
-        fields = json.dumps(vars(self), default=set_aside)
-        with Output(path).file() as draft:
-            try:
-                save_file(tensors, draft, {"version": str(_VERSION), "fields": fields})
-            except SafetensorError as error:
-                raise SetupError(
-                    f"{path} cannot be written ({error}); make room and run the command again."
-                ) from error
-
-    @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
-        """A new one if there is no file."""
-        if not path.is_file():
-            return cls()
-        try:
-            with safe_open(path, "pt") as file:
-                stored = file.metadata()
-                check_release(path, int(stored["version"]), _VERSION)
-
-                def put_back(node: dict[str, Any]) -> Any:
-                    return file.get_tensor(node["tensor"]) if "tensor" in node else node
-
-                return cls(**json.loads(stored["fields"], object_hook=put_back))
-        except SafetensorError as error:
-            raise SetupError(f"{path}: the checkpoint is damaged; use --restart.") from error
 
 
 @dataclass(frozen=True)
 class StageRun:
     recipe: Recipe
-    stage: Stage
-    layout: Layout
+    stage: PlannedStage
+    batching: Batching
     machine: Machine
     watcher: Watcher
     checkpoint: Checkpoint
@@ -93,9 +39,9 @@ class StageRun:
             output_dir=str(self.checkpoint_path.parent),
             use_cpu=not self.machine.has_gpu,
             bf16=self.machine.dtype.itemsize == 2,
-            per_device_train_batch_size=self.layout.micro_batch,
-            gradient_accumulation_steps=self.layout.accumulation,
-            activation_checkpointing=self.layout.recompute_activations,
+            per_device_train_batch_size=self.batching.micro_batch,
+            gradient_accumulation_steps=self.batching.accumulation,
+            activation_checkpointing=self.batching.recompute_activations,
             optim=settings.optimizer,
             learning_rate=settings.learning_rate,
             lr_scheduler_type="constant",

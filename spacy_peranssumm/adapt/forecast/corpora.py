@@ -2,20 +2,20 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from ...errors import InputError
-from ...formats.json_records import json_values
 from ...formats.reading import load_threads, source_entries
-from ...formats.records import Value, all_good
+from ...formats.records import Value
 from ...formats.source import open_source
 from ...text.sentences import split_sentences
+from ...text.words import counted
 from ...threads import Thread
-from ..pairs import read_pairs
+from ..documents import read_pairs
 
 # The key of a plain pair's summary. A thread's summaries go by their perspectives.
 WHOLE = ""
@@ -26,7 +26,7 @@ _LONGEST_SENTENCE = 120
 
 
 @dataclass(frozen=True)
-class Document:
+class CorpusText:
     id: str
     text: str
     summaries: dict[str, str] = field(default_factory=dict)
@@ -42,9 +42,9 @@ class Corpus:
     """`place` names it in messages."""
 
     place: str
-    documents: list[Document]
+    documents: list[CorpusText]
 
-    def labelled(self) -> list[Document]:
+    def labelled(self) -> list[CorpusText]:
         documents = shuffled(document for document in self.documents if document.summaries)
         if not documents:
             raise InputError(
@@ -58,31 +58,27 @@ class Corpus:
 class Attempt:
     """A labelled document and what a system wrote for it."""
 
-    document: Document
+    document: CorpusText
     summaries: dict[str, str]
 
 
-def shuffled(documents: Iterable[Document]) -> list[Document]:
+def shuffled(documents: Iterable[CorpusText]) -> list[CorpusText]:
     """Without copies or blanks, in an order that depends on the texts alone."""
     by_key = {document.key: document for document in documents if document.text.strip()}
     return [by_key[key] for key in sorted(by_key)]
 
 
 def read_corpus(path: str | Path) -> Corpus:
-    if "text" in _first_record(path):
-        pairs = read_pairs(path)
-        documents = [Document(str(p.id), p.text, _written({WHOLE: p.summary})) for p in pairs]
-    else:
-        documents = [_thread_document(*each) for each in enumerate(load_threads(path), 1)]
-    return Corpus(str(path), documents)
+    """From pairs of text and summary, or from threads in any format."""
+    return Corpus(str(path), _documents(path, is_run=False))
 
 
-def read_run(path: str | Path, corpus: Corpus) -> tuple[list[Attempt], int]:
-    """The output of `annotate` or `summarize` on any part of `corpus`, and its failures' count."""
+def read_run(path: str | Path, corpus: Corpus, say: Callable[[str], None]) -> list[Attempt]:
+    """The output of `annotate` or `summarize` on any part of `corpus`, less its failures."""
     labelled = {document.key for document in corpus.labelled()}
     gold = _by_id(corpus.documents, corpus.place)
     attempts, failures = {}, 0
-    for written in _by_id(_run_documents(path), str(path)).values():
+    for written in _by_id(_documents(path, is_run=True), str(path)).values():
         document = gold.get(written.id)
         if document is None or (written.text and written.key != document.key):
             raise InputError(
@@ -101,48 +97,38 @@ def read_run(path: str | Path, corpus: Corpus) -> tuple[list[Attempt], int]:
         )
     if all(attempt.summaries == attempt.document.summaries for attempt in ordered):
         raise InputError(f"{path}: these are the references themselves; give a system's output.")
-    return ordered, failures
+    if failures:
+        say(f"{path}: the run failed on {counted(failures, 'document')}; failures are left out.")
+    return ordered
 
 
-def _first_record(path: str | Path) -> dict:
-    """Empty if the file holds threads of ours, or is no JSON."""
+def _documents(path: str | Path, *, is_run: bool) -> list[CorpusText]:
     if not Path(path).is_file():
         raise InputError(f"{path}: there is no such file; give the path of one, not a pipe.")
     with open_source(path) as source:
         first = next(source_entries(source), None)
-    record = first.record if isinstance(first, Value) else None
-    return record if isinstance(record, dict) and "answers" not in record else {}
+    fields = first.record if isinstance(first, Value) and isinstance(first.record, dict) else {}
+    of_a_pair = {"text", "summary", "error"} if is_run else {"text"}
+    if "answers" in fields or of_a_pair.isdisjoint(fields):
+        return [_thread_document(*each) for each in enumerate(load_threads(path), 1)]
+    return [
+        CorpusText(str(p.id), p.text, _written({WHOLE: p.summary}), bool(p.record.get("error")))
+        for p in read_pairs(path, needs_text=not is_run)
+    ]
 
 
-def _run_documents(path: str | Path) -> list[Document]:
-    if not _first_record(path).keys() & {"summary", "error", "text"}:
-        return read_corpus(path).documents
-    documents = []
-    with open_source(path) as source:
-        for number, (place, record) in enumerate(all_good(json_values(source)), 1):
-            if not isinstance(record, dict) or not isinstance(record.get("summary"), str | None):
-                raise InputError(f'{place}: give an object with an "id" and a "summary" string.')
-            name, text = record.get("id"), str(record.get("text") or "")
-            summaries = _written({WHOLE: record.get("summary")})
-            failed = bool(record.get("error"))
-            documents.append(
-                Document(str(number if name is None else name), text, summaries, failed)
-            )
-    return documents
-
-
-def _thread_document(number: int, thread: Thread) -> Document:
+def _thread_document(number: int, thread: Thread) -> CorpusText:
     text = "\n\n".join(filter(None, [thread.question, thread.context, *thread.answers]))
     name = str(number if thread.id is None else thread.id)
-    return Document(name, text, _written(thread.summaries or {}), thread.error is not None)
+    return CorpusText(name, text, _written(thread.summaries or {}), thread.error is not None)
 
 
 def _written(summaries: dict) -> dict[str, str]:
     return {label: text for label, text in summaries.items() if text and text.strip()}
 
 
-def _by_id(documents: Iterable[Document], place: str) -> dict[str, Document]:
-    found: dict[str, Document] = {}
+def _by_id(documents: Iterable[CorpusText], place: str) -> dict[str, CorpusText]:
+    found: dict[str, CorpusText] = {}
     for document in documents:
         if found.setdefault(document.id, document) != document:
             raise InputError(f"{place}: two documents have the id {document.id!r}; rename one.")

@@ -15,7 +15,7 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import Ridge
 
 from ...errors import InputError
-from .corpora import Attempt, Corpus, Document, content, sentences, words
+from .corpora import Attempt, Corpus, CorpusText, content, sentences, words
 
 _FEWEST_DOCUMENTS = 4
 _HASHER = FeatureHasher(2**16, alternate_sign=False)
@@ -43,7 +43,7 @@ class Folds:
 
 
 class _Prepared:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: CorpusText) -> None:
         self.document = document
         self.sentences = sentences(document.text)
         self.words = [words(sentence) for sentence in self.sentences]

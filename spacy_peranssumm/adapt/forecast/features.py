@@ -20,8 +20,9 @@ from scipy.stats import entropy
 
 from ...errors import InputError, SetupError
 from ...models.onnx_encoder import OnnxEncoder
-from .corpora import Corpus, Document, content, passages, shuffled, words
-from .outcomes import DISTANCE
+from ...text.words import counted
+from .corpora import Corpus, CorpusText, content, passages, shuffled, words
+from .table import DISTANCE
 
 SAMPLE_WORDS = 2000
 SYNTAX = "syntactic_difficulty"
@@ -133,7 +134,7 @@ def _apart(source: Corpus, target: Corpus) -> tuple[Corpus, Corpus]:
     shared = sorted({d.key for d in old} & {d.key for d in new})
     note = " (less half of the documents that both corpora hold)" if shared else ""
 
-    def without(documents: list[Document], keys: set[bytes]) -> list[Document]:
+    def without(documents: list[CorpusText], keys: set[bytes]) -> list[CorpusText]:
         return [document for document in documents if document.key not in keys]
 
     return (
@@ -142,12 +143,12 @@ def _apart(source: Corpus, target: Corpus) -> tuple[Corpus, Corpus]:
     )
 
 
-def _samples(documents: list[Document], place: str) -> Iterator[_Sample]:
+def _samples(documents: list[CorpusText], place: str) -> Iterator[_Sample]:
     pool = [(text, found) for d in documents for text in passages(d.text) if (found := words(text))]
     if (total := sum(len(found) for _, found in pool)) < SAMPLE_WORDS:
         raise InputError(
             f"{place}: the features need {SAMPLE_WORDS:,} words to be on the table's scale, "
-            f"and {len(documents):,} documents gave {total:,}; give more text."
+            f"and {counted(len(documents), 'document')} gave {total:,}; give more text."
         )
     random = Random(0)
     for _ in range(_SAMPLES):

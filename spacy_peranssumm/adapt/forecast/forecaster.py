@@ -9,13 +9,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError, SetupError, check_release
-from .outcomes import SOURCE_SCORE, TUNED, Outcome, outcomes
-from .regressors import REGRESSORS, Formula, Linear, Trees, Trial
-from .settings import Recipe
-from .table import Table
+from . import COVERAGE, TableRecipe
+from .regressors import REGRESSORS, Formula, LinearFormula, TreeFormula, Trial
+from .table import SOURCE_SCORE, TUNED, Outcome, Table, outcomes
 
 DEFAULT = Path(__file__).parent / "default" / "forecaster.json"
-COVERAGE = 0.8
 
 _FORMAT = 1
 # How far a feature may lie outside the table's range, in widths of that range.
@@ -45,7 +43,7 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Forecaster:
-    recipe: Recipe
+    recipe: TableRecipe
     domains: int
     ranges: dict[str, tuple[float, float]]
     change: Fitted
@@ -114,7 +112,7 @@ class Forecaster:
             record = json.loads(Path(path).read_bytes())
             check_release(path, record["format"], _FORMAT)
             return cls(
-                Recipe.from_json(json.dumps(record["recipe"]), str(path)),
+                TableRecipe.from_json(json.dumps(record["recipe"]), str(path)),
                 int(record["domains"]),
                 {name: (float(low), float(high)) for name, (low, high) in record["ranges"].items()},
                 _load_fitted(record["change"]),
@@ -147,5 +145,5 @@ def _fit(outcome: Outcome, regressor: str | None, place: str) -> Fitted:
 
 
 def _load_fitted(record: dict[str, Any]) -> Fitted:
-    kind = Trees if "booster" in record["formula"] else Linear
+    kind = TreeFormula if "booster" in record["formula"] else LinearFormula
     return Fitted(record["regressor"], kind(**record["formula"]), float(record["margin"]))

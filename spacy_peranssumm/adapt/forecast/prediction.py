@@ -1,22 +1,22 @@
 """The forecast for one move from a labelled corpus to an unlabelled one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 from ...errors import InputError, SetupError
 from ...llm.chat import Chat
-from .corpora import Corpus
+from . import Thresholds
+from .corpora import Corpus, read_run
 from .extractor import Folds
 from .features import SYNTAX, CorpusFeatures, Parser
 from .forecaster import Estimate, Forecaster
-from .outcomes import SOURCE_SCORE, TUNED
-from .scores import Scorer, source_features
-from .settings import Thresholds
-from .table_rows import own_run
+from .scores import RunScorer, source_features
+from .table import SOURCE_SCORE, TUNED
 
 _THRESHOLDS = Thresholds()
+_MANY_DOMAINS = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Forecast:
     advice: str | None
     possible_advice: list[str]
     features: dict[str, float]
-    outside_table: list[str]
+    caveats: list[str]
     unjudged: int = 0
 
 
@@ -51,40 +51,37 @@ def predict(
             "This forecaster was fitted on runs of your own; give the same system's summaries "
             "of the source with --run."
         )
-    scorer = Scorer(recipe, chat, say)
+    scorer = RunScorer(recipe, chat, say)
     if run is None:
         folds = Folds(source, recipe.documents)
         attempts = folds.run_on(folds)
     else:
-        attempts = own_run(run, source, recipe, say)
+        attempts = read_run(run, source, say)[: recipe.documents]
     features = CorpusFeatures(_parser(forecaster, parser))(source, target)
     scores = scorer(attempts)
     features |= source_features(attempts, scores) | {SOURCE_SCORE: fmean(scores.values())}
-    return forecast_from(forecaster, features, thresholds, scorer.unjudged)
+    forecast = forecast_from(forecaster, features, thresholds, own_run=run is not None)
+    return replace(forecast, unjudged=scorer.unjudged)
 
 
 def forecast_from(
     forecaster: Forecaster,
     features: Mapping[str, float],
     thresholds: Thresholds = _THRESHOLDS,
-    unjudged: int = 0,
+    *,
+    own_run: bool = False,
 ) -> Forecast:
     if (score := features[SOURCE_SCORE]) <= 0:
         raise InputError("The system scores 0 on the source, so it has nothing to lose; check it.")
     known = {**features, TUNED: 0.0}
-    outside = forecaster.check_scale(known)
+    caveats = _caveats(forecaster, forecaster.check_scale(known), own_run)
     change = forecaster.change.estimate(known, -score, 1 - score)
+    gain = forecaster.gain.estimate(known, -1.0, 1.0) if forecaster.gain else None
     possible = thresholds.possible(change.low / score, change.high / score)
-    return Forecast(
-        score,
-        change,
-        forecaster.gain.estimate(known, -1.0, 1.0) if forecaster.gain else None,
-        possible[0] if len(possible) == 1 else None,
-        possible,
-        dict(features),
-        outside,
-        unjudged,
-    )
+    advice = possible[0] if len(possible) == 1 else None
+    if advice == "fine-tune" and gain and gain.low <= 0:
+        caveats.append("Fine-tuning may gain nothing: the target may simply be harder.")
+    return Forecast(score, change, gain, advice, possible, dict(features), caveats)
 
 
 def _parser(forecaster: Forecaster, name_or_path: str | None) -> Parser | None:
@@ -98,3 +95,22 @@ def _parser(forecaster: Forecaster, name_or_path: str | None) -> Parser | None:
             f"give that parser with --parser, or fit again with --without {SYNTAX}."
         )
     return parser
+
+
+def _caveats(forecaster: Forecaster, outside: list[str], own_run: bool) -> list[str]:
+    caveats = []
+    if forecaster.domains < _MANY_DOMAINS:
+        caveats.append(
+            f"The interval rests on held-out errors in only {forecaster.domains} domains."
+        )
+    if forecaster.change.regressor == "mean_baseline":
+        caveats.append("The change is the table's mean, the same for every target.")
+    elif forecaster.change.regressor == "source_score_baseline":
+        caveats.append("The change follows from the source's score alone, whatever the target.")
+    if forecaster.gain and forecaster.gain.regressor == "mean_baseline":
+        caveats.append("The gain is the table's mean, the same for every source and target.")
+    if own_run and not forecaster.recipe.own_runs:
+        caveats.append("The table holds runs of the built-in extractor; your system may differ.")
+    if outside:
+        caveats.append(f"A little outside the table's range: {', '.join(outside)}.")
+    return caveats

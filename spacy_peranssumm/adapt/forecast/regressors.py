@@ -16,7 +16,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 
 from ...dependencies import require
-from .outcomes import DISTANCE, SOURCE_SCORE, TUNED, Outcome
+from .table import DISTANCE, SOURCE_SCORE, TUNED, Outcome, Outcomes
 
 Columns = Mapping[str, np.ndarray]
 
@@ -28,7 +28,7 @@ Split = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearFormula:
     """A term is a feature's name, or a product such as "a*b"."""
 
     intercept: float
@@ -46,7 +46,7 @@ class Linear:
 
 
 @dataclass(frozen=True)
-class Trees:
+class TreeFormula:
     """`booster` is XGBoost's own JSON form of a model."""
 
     terms: list[str]
@@ -60,10 +60,10 @@ class Trees:
         return booster.inplace_predict(np.column_stack([columns[name] for name in self.terms]))
 
 
-Formula = Linear | Trees
+Formula = LinearFormula | TreeFormula
 
 
-def fit_anchored(rows: Outcome) -> Linear:
+def fit_anchored(rows: Outcome) -> LinearFormula:
     """Our regressor, for tables that have many rows but few targets.
 
         change = distance × (level - source score)
@@ -84,8 +84,8 @@ def fit_anchored(rows: Outcome) -> Linear:
         weights[SOURCE_SCORE] -= 1
     kept = {term: float(weight) for term, weight in weights.items() if weight}
     if DISTANCE not in rows.names:
-        return Linear(float(plain[0]), kept)
-    return Linear(
+        return LinearFormula(float(plain[0]), kept)
+    return LinearFormula(
         0.0, {DISTANCE: float(plain[0])} | {f"{DISTANCE}*{t}": w for t, w in kept.items()}
     )
 
@@ -111,7 +111,7 @@ def available() -> list[str]:
 
 
 def _mean(rows: Outcome) -> Formula:
-    return Linear(float(rows.values.mean()), {})
+    return LinearFormula(float(rows.values.mean()), {})
 
 
 def _source_score(rows: Outcome) -> Formula:
@@ -147,7 +147,7 @@ def _linear(estimator: Any, rows: Outcome, names: list[str]) -> Formula:
         estimator.fit(scaled, rows.values)
     weights = estimator.coef_ / width
     kept = {name: float(weight) for name, weight in zip(names, weights, strict=True) if weight}
-    return Linear(float(estimator.intercept_ - weights @ low), kept)
+    return LinearFormula(float(estimator.intercept_ - weights @ low), kept)
 
 
 def _with_selection(make: Callable[[int], Any], rows: Outcome) -> Formula:
@@ -167,7 +167,7 @@ def _xgboost(rows: Outcome) -> Formula:
         return _mean(rows)
     data = DMatrix(np.column_stack([rows.column(name) for name in names]), rows.values, nthread=1)
     booster = train({"nthread": 1}, data, num_boost_round=20)
-    return Trees(names, json.loads(booster.save_raw("json")))
+    return TreeFormula(names, json.loads(booster.save_raw("json")))
 
 
 REGRESSORS: dict[str, Callable[[Outcome], Formula]] = {
@@ -235,3 +235,14 @@ class Trial:
                 columns = dict(zip(outcome.names, outcome.features[held].T, strict=True))
                 forecasts[held] = formula(columns)
         return forecasts
+
+
+def fit_report(found: Outcomes) -> dict[str, dict[str, float]]:
+    """Per regressor, its figures for the change, then those for the gain under `gain_`."""
+    report = {}
+    for name in available():
+        report[name] = Trial(name, found.change).report()
+        if found.gain:
+            gain = Trial(name, found.gain).report()
+            report[name] |= {f"gain_{key}": value for key, value in gain.items()}
+    return report

@@ -8,9 +8,9 @@ from ...errors import SetupError, ThreadError
 from ...llm.chat import Chat
 from ...llm.parallel import ordered_map
 from ...metrics.overlap import rouge_scores
-from . import judge
+from ...text.words import counted
+from . import LLM_METRICS, TableRecipe, judge
 from .corpora import Attempt, content, words
-from .settings import LLM_METRICS, Recipe
 
 _DOMAIN_WORDS = 200
 
@@ -18,11 +18,11 @@ _DOMAIN_WORDS = 200
 _Case = tuple[str, str, str]
 
 
-class Scorer:
+class RunScorer:
     """`unjudged` counts the summaries that the judge failed on; they are left out of its means."""
 
-    def __init__(self, recipe: Recipe, chat: Chat | None, say: Callable[[str], None]) -> None:
-        self._recipe, self._say = recipe, say
+    def __init__(self, recipe: TableRecipe, chat: Chat | None, say: Callable[[str], None]) -> None:
+        self.recipe, self._say = recipe, say
         self._chat = chat if LLM_METRICS & set(recipe.metrics) else None
         self.unjudged = 0
         named = chat and chat.settings.name
@@ -49,7 +49,7 @@ class Scorer:
         ]
         _, references, summaries = zip(*cases, strict=True)
         scores: dict[str, float] = {}
-        if "rouge" in self._recipe.metrics:
+        if "rouge" in self.recipe.metrics:
             scores |= {k.lower(): v for k, v in rouge_scores(summaries, references).items()}
         if self._bertscore:
             scores["bertscore"] = fmean(self._bertscore(summaries, references))
@@ -67,7 +67,8 @@ class Scorer:
         results = list(ordered_map(one, cases, chat.workers))
         judged = [result for result in results if isinstance(result, dict)]
         if errors := [result for result in results if isinstance(result, ThreadError)]:
-            problem = f"The judge failed on {len(errors)} of {len(cases)} summaries: {errors[0]}"
+            total = counted(len(cases), "summary", "summaries")
+            problem = f"The judge failed on {len(errors)} of {total}: {errors[0]}"
             if 2 * len(errors) > sum(bool(summary) for *_, summary in cases):
                 raise SetupError(f"{problem}; use a stronger model or a larger context.")
             self._say(f"{problem}. They are left out of its scores.")
@@ -76,9 +77,9 @@ class Scorer:
 
     def _judge(self, chat: Chat, text: str, reference: str, summary: str) -> dict[str, float]:
         scores = {}
-        if "factuality" in self._recipe.metrics:
+        if "factuality" in self.recipe.metrics:
             scores["factuality"] = judge.factuality(chat, text, summary) if summary else 0.0
-        if "judge" in self._recipe.metrics:
+        if "judge" in self.recipe.metrics:
             nothing = dict.fromkeys(judge.GRADES, 0.0)
             scores |= judge.grades(chat, text, reference, summary) if summary else nothing
         return scores

@@ -1,21 +1,19 @@
 """A table from corpora and runs: one row per source, target and state of tuning."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 
 from ...errors import InputError
-from .corpora import Attempt, Corpus, read_corpus, read_run
+from .corpora import Corpus, read_corpus, read_run
 from .extractor import Folds
 from .features import CorpusFeatures
-from .scores import Scorer, source_features
-from .settings import Recipe
+from .scores import RunScorer, source_features
 from .table import FEWEST_DOMAINS, Row
 
 # The corpus that a system was adapted to, if any, and the corpus that it summarised.
 RunKey = tuple[str | None, str]
-Runs = Mapping[RunKey, Sequence[Attempt]]
 
 
 def name_corpora(paths: Iterable[Path]) -> dict[str, Corpus]:
@@ -65,28 +63,20 @@ def parse_runs(given: Iterable[str], corpora: Mapping[str, Corpus]) -> dict[RunK
     return paths
 
 
-def own_run(
-    path: Path, corpus: Corpus, recipe: Recipe, say: Callable[[str], None]
-) -> list[Attempt]:
-    attempts, failures = read_run(path, corpus)
-    if failures:
-        say(f"{path}: the run failed on {failures:,} of its documents, which are left out.")
-    return attempts[: recipe.documents]
-
-
-def extractor_runs(corpora: Mapping[str, Corpus], documents: int) -> Runs:
-    folds = {name: Folds(corpus, documents) for name, corpus in corpora.items()}
-    return {(a, b): folds[a].run_on(folds[b]) for a, b in product(folds, folds)}
-
-
 def build_rows(
     corpora: Mapping[str, Corpus],
     domains: Mapping[str, str],
-    runs: Runs,
+    run_paths: Mapping[RunKey, Path],
     features: CorpusFeatures,
-    scorer: Scorer,
+    scorer: RunScorer,
     say: Callable[[str], None],
 ) -> list[Row]:
+    """With no `run_paths`, the built-in extractor is fitted on each corpus and run on each."""
+    most = scorer.recipe.documents
+    runs = {key: read_run(path, corpora[key[1]], say)[:most] for key, path in run_paths.items()}
+    if not runs:
+        folds = {name: Folds(corpus, most) for name, corpus in corpora.items()}
+        runs = {(a, b): folds[a].run_on(folds[b]) for a, b in product(folds, folds)}
     # Features first: they are quick, and refuse a corpus that is too small before a judge is paid.
     pairs = {key: features(corpora[key[1]], corpora[key[2]]) for key in _pairs(corpora, runs)}
     scores = {}
