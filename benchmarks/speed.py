@@ -2,10 +2,11 @@
 
 python benchmarks/speed.py THREADS... [--threads 10000] [--answers 3000] [--against FOLDER]
 
-Give real threads that nothing was tuned on; they are repeated if there are too few. Each way runs
-in a process of its own three times: on one thread, on many, and on one thread with many answers.
-The rate is the many, less one, over the time that they take beyond the one; it is nan
-if that is under a second. Needs Linux.
+Give real threads that nothing was tuned on. If there are too few they are repeated, each time with
+another number before every answer, so that no cache or check for copies knows an answer again.
+Each way runs in a process of its own: on one thread (the best of three), on many, and on one thread
+with many answers. The rate is the many, less one, over the time that they take beyond the one; it
+is nan if that is under a second. Needs Linux.
 """
 
 import argparse
@@ -13,13 +14,14 @@ import json
 import math
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -110,12 +112,17 @@ def fit_spancat(epochs: int) -> None:
     nlp.to_disk("spancat")
 
 
-def write_inputs(source: list[Thread], threads: int, answers: int) -> None:
-    def bare(number: int, thread: Thread) -> Thread:
-        return Thread(thread.answers, number, thread.question, thread.context)
+def without_end(source: list[Thread]) -> Iterator[Thread]:
+    for number in count():
+        turn, place = divmod(number, len(source))
+        thread = source[place]
+        answers = [f"{turn} {answer}" if turn else answer for answer in thread.answers]
+        yield Thread(answers, number, thread.question, thread.context)
 
-    many = [bare(n, thread) for n, thread in enumerate(islice(cycle(source), threads))]
-    pool = cycle(answer for thread in source for answer in thread.answers)
+
+def write_inputs(source: list[Thread], threads: int, answers: int) -> None:
+    many = list(islice(without_end(source), threads))
+    pool = (answer for thread in without_end(source) for answer in thread.answers)
     long = Thread(list(islice(pool, answers)), 0, source[0].question)
     for size, chosen in zip(SIZES, (many[:1], many, [long]), strict=True):
         peranssumm.write_threads(chosen, f"{size}.jsonl")
@@ -144,10 +151,14 @@ def run(arguments: list[str], checkout: Path | None = None) -> Run:
 
 def ways(against: Path | None) -> dict[str, Callable[[str], Run]]:
     def command(name: str, source: str, output: str, checkout: Path | None = None) -> Any:
-        return lambda size: run(
-            ["-m", "spacy_peranssumm", name, source.format(size), "-o", output.format(size)],
-            checkout,
-        )
+        def once(size: str) -> Run:
+            # Else a second run would find its work done.
+            Path(output.format(size)).unlink(missing_ok=True)
+            shutil.rmtree(f".{output.format(size)}.run", ignore_errors=True)
+            arguments = [name, source.format(size), "-o", output.format(size)]
+            return run(["-m", "spacy_peranssumm", *arguments], checkout)
+
+        return once
 
     def in_python(name: str) -> Callable[[str], Run]:
         return lambda size: run([__file__, f"{size}.jsonl", "--child", name])
@@ -170,7 +181,9 @@ def measure(options: argparse.Namespace, against: Path | None) -> None:
             continue
         if name == SPANCAT:
             run([__file__, "-", "--child", "fit", "--epochs", str(options.epochs)])
-        one, many, long = map(way, SIZES)
+        # A slow start, as with files that are not yet in memory, would flatter the rate.
+        one = min((way("one") for _ in range(3)), key=lambda found: found.seconds)
+        many, long = way("many"), way("long")
         beyond = many.seconds - one.seconds
         # Start-up varies too much for a shorter time to say anything.
         rates[name] = (options.threads - 1) / beyond if beyond > 1 else math.nan
