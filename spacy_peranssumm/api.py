@@ -11,10 +11,10 @@ from .errors import InputError
 from .formats import reading
 from .formats.records import BadRecord, ReadOptions, all_good
 from .formats.scored import ScoredThread, read_scored
-from .formats.source import Source
 from .formats.writing import Format, format_for, write_draft
 from .metrics import QUICK
 from .outputs import Output
+from .pipeline.docbin import docbin_threads, write_docbin
 from .pipeline.folders import load
 from .threads import Thread
 
@@ -115,8 +115,6 @@ def write_threads(threads: Any, path: str | Path | Output, format: str | None = 
     threads, format = read_threads(threads), format or format_for(output.path)
     with output.file() as draft:
         if format == Format.DOCBIN:
-            from .pipeline.docbin import write_docbin
-
             write_docbin(threads, draft)
         else:
             write_draft(threads, draft, format)
@@ -144,7 +142,7 @@ def read_input(
     tell: Callable[[str], None] = lambda line: None,
 ) -> Iterator[Thread | BadRecord]:
     """`formats.reading.read_threads` with DocBin, which needs spaCy."""
-    return reading.read_threads(paths, options, tell=tell, docbin=_docbin_threads)
+    return reading.read_threads(paths, options, tell=tell, docbin=docbin_threads)
 
 
 def read_to_score(source: Any) -> list[ScoredThread]:
@@ -178,12 +176,6 @@ def _without_doc(record: Any) -> object:
     from .pipeline.docs import doc_to_thread
 
     return doc_to_thread(record)
-
-
-def _docbin_threads(source: Source) -> Iterator[Thread | BadRecord]:
-    from .pipeline.docbin import docbin_threads
-
-    return docbin_threads(source)
 
 
 def _annotated(annotator: Annotator, items: Iterable[Thread | BadRecord]) -> Iterator[Thread]:

@@ -241,6 +241,11 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def drop_unwritten() -> None:
+    """For a standard output that is closed or full, since Python flushes it again on exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _nearest(path: Path) -> Path:
     return next(place for place in (path, *path.parents) if place.exists())
 

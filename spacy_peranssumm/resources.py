@@ -12,6 +12,8 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 CONFIGS = _ROOT / "configs"
 CORPUS = _ROOT / "corpus"
 STARTER_BANK = CORPUS / "starter_threads.jsonl"
+# The model-written threads with spans that the shipped weights are fitted on.
+TRAINING_BANKS = (STARTER_BANK, CORPUS / "forum_threads.jsonl")
 
 
 def cache_dir(part: str) -> Path:

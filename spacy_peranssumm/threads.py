@@ -3,14 +3,15 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from .errors import InputError
 from .labels import STANCES
 
 Record = dict[str, Any]
+Item = TypeVar("Item")
 
 _SPAN_FIELDS = ("answer", "start", "end", "label", "text")
 _MENTION_FIELDS = ("answer", "start", "end", "text", "item", "stances")
@@ -342,6 +343,20 @@ def left_out(thread: Thread) -> Counter[str]:
     return Counter(
         {_WHY_MISSING.get(why, why.replace("_", " ")): n for why, n in items if type(n) is int}
     )
+
+
+def in_batches(items: Iterable[Item], characters: int, most: int = 64) -> Iterator[list[Item]]:
+    """Units of work, each closed at `most` items or at so many characters of answers."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += sum(map(len, item.answers)) if isinstance(item, Thread) else 0
+        if len(batch) == most or size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _beside_answer(thread: Thread, name: str, answer: int) -> Any:

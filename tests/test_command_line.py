@@ -29,7 +29,7 @@ def test_running_out_of_memory_is_one_line(monkeypatch):
     def exhausted(*_, **__):
         raise MemoryError
 
-    monkeypatch.setattr("spacy_peranssumm.api.read_input", exhausted)
+    monkeypatch.setattr("spacy_peranssumm.cli.convert.read_input", exhausted)
     run = call("convert", SAMPLE)
     assert (run.returncode, run.stderr.count("\n")) == (2, 1) and "Memory ran out" in run.stderr
 

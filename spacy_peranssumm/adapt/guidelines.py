@@ -13,11 +13,10 @@ from typing import Literal
 from ..errors import InputError, ThreadError
 from ..llm.chat import Chat
 from ..llm.context import Room
-from ..llm.guidelines import guidelines_for
 from ..llm.messages import Prompt, PromptTooLong, UnusableReply
 from ..llm.parallel import ordered_map
 from ..llm.replies import json_object, object_schema
-from ..llm.templates import read_template, render
+from ..llm.templates import guidelines_for, read_template, render
 from ..metrics.bootstrap import Interval, mean_interval
 from ..metrics.overlap import pair_rouge
 from ..text.filler import is_chatter
@@ -236,7 +235,7 @@ def learn_guidelines(
 
 
 def guidelines_text(guidelines: Sequence[str], label: str | None = None) -> str:
-    """In the format of `llm.guidelines`."""
+    """As `read_guidelines` reads it."""
     heading = "" if label is None else f"[{label}]\n"
     return heading + "".join(f"- {guideline}\n" for guideline in guidelines)
 

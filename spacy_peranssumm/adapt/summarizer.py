@@ -11,10 +11,9 @@ from typing import Any
 from ..errors import SetupError, ThreadError
 from ..labels import PERSPECTIVES
 from ..llm.chat import Chat
-from ..llm.guidelines import guidelines_for
 from ..llm.parallel import ordered_map
 from ..llm.summaries import PerspectiveSummarizer, Written, with_written
-from ..llm.templates import read_template
+from ..llm.templates import guidelines_for, read_template
 from ..summary.grounding import Grounder
 from ..threads import Record, Thread
 from .document_summarizer import DocumentSummarizer

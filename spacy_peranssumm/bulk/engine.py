@@ -1,15 +1,20 @@
-"""What does the annotating: this process, several processes, or a Ray cluster."""
+"""What does the annotating: this process, a round of batches, several processes, or Ray."""
 
+import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
 from ..annotator import Annotator, PipelineOptions
-from ..errors import PerAnsSummError, ThreadError, thread_cause
+from ..errors import PerAnsSummError, SetupError, ThreadError, thread_cause
+from ..llm import Chat
+from ..llm.batch import BatchRun
 from ..llm.messages import Usage
 from ..metrics import TRAINING_THREADS
-from ..threads import Thread
+from ..threads import Thread, in_batches
 
 _CHUNK_THREADS = 64
 _CHUNK_CHARACTERS = 200_000
@@ -100,14 +105,51 @@ def share_of(options: PipelineOptions, workers: int) -> PipelineOptions:
 
 
 def chunked(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
-    """Units of work, bounded in threads and in text."""
-    chunk: list[Thread] = []
-    characters = 0
-    for thread in threads:
-        chunk.append(thread)
-        characters += sum(map(len, thread.answers))
-        if len(chunk) == _CHUNK_THREADS or characters >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
+    """What a worker takes at once."""
+    return in_batches(threads, _CHUNK_CHARACTERS, _CHUNK_THREADS)
+
+
+class BatchEngine(LocalEngine):
+    """Its `annotate` raises BatchesWaiting, before any result, while replies are missing."""
+
+    def __init__(self, options: PipelineOptions, state: Path, folder: Path | None) -> None:
+        def use_batches(chats: Sequence[Chat]) -> None:
+            self.run = BatchRun(_only(chats), state, folder)
+
+        super().__init__(replace(options, prepare_chats=use_batches))
+
+    @property
+    def usage(self) -> Usage:
+        """Of all rounds so far."""
+        return self.run.usage
+
+    def annotate(self, threads: Iterable[Thread]) -> Iterator[Thread]:
+        return self.run.finished(super().annotate(threads))
+
+
+@contextmanager
+def batch_engine(options: PipelineOptions, state: Path, batch: str) -> Iterator[BatchEngine]:
+    """`state` is a private folder of this run's, and `batch` the option's value."""
+    engine = BatchEngine(options, state, Path(batch) if batch else None)
+    try:
+        yield engine
+    finally:
+        engine.run.close()
+
+
+def for_estimate(options: PipelineOptions, batch: str | None) -> PipelineOptions:
+    """Options under which a dry run looks for no model that only a batch can reach."""
+
+    def use_batches(chats: Sequence[Chat]) -> None:
+        with tempfile.TemporaryDirectory() as state:
+            BatchRun(_only(chats), Path(state), Path(batch) if batch else None).close()
+
+    return options if batch is None else replace(options, prepare_chats=use_batches)
+
+
+def _only(chats: Sequence[Chat]) -> Chat:
+    if len(chats) != 1:
+        raise SetupError(
+            "--batch needs a pipeline that asks one language model; add --pipeline llm or hybrid."
+        )
+    return chats[0]

@@ -15,8 +15,8 @@ from rich.console import Console
 from typer import Option
 
 from ..annotator import Annotator, PipelineOptions
-from ..bulk.batches import batch_engine, for_estimate
-from ..bulk.engine import Engine, LocalEngine
+from ..api import read_input, write_threads
+from ..bulk.engine import Engine, LocalEngine, batch_engine, for_estimate
 from ..bulk.ledger import encode
 from ..bulk.run import Run, Tally
 from ..dependencies import require
@@ -24,7 +24,7 @@ from ..errors import InputError, SetupError
 from ..formats.records import BadRecord, ReadOptions
 from ..formats.writing import Format, format_for
 from ..llm.messages import BatchesWaiting
-from ..outputs import NO_ROOM, Output
+from ..outputs import NO_ROOM, Output, drop_unwritten
 from ..resources import usable_cores
 from ..text.words import counted
 from ..threads import Thread
@@ -33,7 +33,6 @@ from .console import (
     Prices,
     Skipped,
     closing_counts,
-    drop_unwritten,
     say,
     thread_view,
     usage_text,
@@ -110,9 +109,6 @@ def command(
         Option(metavar="ADDRESS", help="Run on a Ray cluster: HOST:PORT, auto or local."),
     ] = None,
 ) -> None:
-    """Mark the perspectives in threads and summarize each one."""
-    from ..api import write_threads
-
     if (input_price is None) != (output_price is None):
         raise SetupError("A cost needs both --input-price and --output-price; give the other too.")
     if view and (output or to):
@@ -246,8 +242,6 @@ class _Job:
         return int(monitor.skipped.count > 0)
 
     def _threads(self, monitor: Monitor) -> Iterator[Thread]:
-        from ..api import read_input
-
         items = read_input(self.inputs, self.reading, say)
         return _usable(items, ", ".join(self.inputs), monitor.skipped)
 
@@ -270,8 +264,6 @@ class _Job:
                 yield engine
 
     def _count(self) -> int | None:
-        from ..api import read_input
-
         # A pipe can be read only once. Problems are reported by the reading that does the work.
         if all(path.is_file() or path.is_dir() for path in map(Path, self.inputs)):
             with suppress(InputError, SetupError, OSError):
@@ -296,7 +288,6 @@ class _Job:
 
 def _check_masked(bank: Path) -> None:
     """Examples go to the server as they are, so with --redact they must be masked already."""
-    from ..api import read_input
 
     def texts(redact: bool) -> list[object]:
         items = read_input(bank, ReadOptions(redact=redact))

@@ -1,9 +1,8 @@
 """Collects the commands, and turns expected failures into one line and exit status 2."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -12,33 +11,70 @@ from typer.core import TyperGroup
 
 from ..dependencies import switch_off_telemetry
 from ..errors import PerAnsSummError
-from ..outputs import NO_ROOM
-from .console import drop_unwritten
+from ..outputs import NO_ROOM, drop_unwritten
 
-# Each command is the module of its name, which imports its heavy parts only when it runs.
 _SECTIONS = {
-    "From an export to findings": ("annotate", "findings", "report", "convert"),
-    "Your own labels": ("sample", "train", "evaluate"),
-    "Language models": ("cache", "embed", "index"),
-    "Adapting summaries": ("summarize", "guidelines", "compare", "forecast", "finetune"),
+    "From an export to findings": {
+        "annotate": "Mark the perspectives in threads and summarize each one.",
+        "findings": "Count what a forum recommends, what worked, and where people disagree.",
+        "report": "Write the findings and their threads as one offline HTML page.",
+        "convert": "Convert a forum export to threads, or threads to another format.",
+    },
+    "Your own labels": {
+        "sample": "Draw threads for a person to code, to check the labels on your own corpus.",
+        "train": "Fit the local pipeline to your own labels.",
+        "evaluate": "Score predictions against gold, with the shared task's metrics and more.",
+    },
+    "Language models": {
+        "cache": "Show where replies and example indexes are kept, and their size.",
+        "embed": "Embed an example bank for `index`, on a GPU when there is one.",
+        "index": "Index a bank from ready vectors, so that no pipeline has to embed it.",
+    },
+    "Adapting summaries": {
+        "summarize": "Summarize documents: plainly, or with guidelines, examples or a tuned model.",
+        "guidelines": "Have a model write summary guidelines for your domain, from two references.",
+        "compare": "Ask a model which of two runs' summaries come closer to the references.",
+        "forecast": "Forecast how summary quality will change on a new corpus.",
+        "finetune": "Fine-tune a small summarizer. After an interruption, run it again to go on.",
+    },
 }
+_SUMMARIES = {name: text for section in _SECTIONS.values() for name, text in section.items()}
 
 
-class _SectionedHelp(TyperGroup):
-    """Lists the commands by task. A long description wraps, where Typer would cut it off."""
+class _Commands(Mapping[str, Any]):
+    """Each command is the module of its name, which is imported only when it is asked for."""
+
+    def __getitem__(self, name: str) -> Any:
+        summary, command = _SUMMARIES[name], import_module(f".{name}", __package__).command
+        holder = typer.Typer(rich_markup_mode=None)
+        if isinstance(command, typer.Typer):
+            holder.add_typer(command, name=name, help=summary)
+        else:
+            holder.command(name, help=summary)(command)
+        return typer.main.get_group(holder).commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_SUMMARIES)
+
+    def __len__(self) -> int:
+        return len(_SUMMARIES)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = _Commands()
+        super().__init__(**settings)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for title, names in _SECTIONS.items():
+        """Lists the commands by task. A long summary wraps, where Typer would cut it off."""
+        width = max(map(len, _SUMMARIES))
+        for title, section in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), self._summary(name)) for name in names])
-
-    def _summary(self, name: str) -> str:
-        return " ".join((self.commands[name].help or "").partition("\n\n")[0].split())
+                formatter.write_dl([(name.ljust(width), text) for name, text in section.items()])
 
 
 app = typer.Typer(
-    cls=_SectionedHelp,
+    cls=_Group,
     help="Perspective spans, summaries and findings for health-forum threads.",
     no_args_is_help=True,
     add_completion=False,
@@ -63,14 +99,6 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-for _name in chain(*_SECTIONS.values()):
-    _command = import_module(f".{_name}", __package__).command
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command(_name)(_command)
 
 
 def main(arguments: list[str] | None = None) -> None:

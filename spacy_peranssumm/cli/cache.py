@@ -20,7 +20,6 @@ command = typer.Typer(rich_markup_mode=None)
 
 @command.callback(invoke_without_command=True)
 def show(context: typer.Context) -> None:
-    """Show where LLM replies and example indexes are kept, and their size."""
     if context.invoked_subcommand is None:
         for part in _FILES:
             print(f"{cache_dir(part)}\t{_size(_own_files(part))}")

@@ -4,20 +4,20 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from ..adapt.compare import Decision, Figures, judge, match_runs, preference_figures
 from ..errors import InputError
 from ..formats.writing import write_json_lines
 from ..llm import ordered_map
+from ..metrics.overlap import ROUGE_KEYS
+from ..metrics.pairing import name_ids
 from ..outputs import Output
 from .console import inert, say, say_usage, with_bar
 from .options import AsJson, ChatOptions, Force, with_flags
-
-if TYPE_CHECKING:
-    from ..adapt.compare import Decision, Figures
 
 
 @with_flags
@@ -33,10 +33,6 @@ def command(
     force: Force = False,
     seed: Annotated[int, Option(min=0, max=10**6, help="For the order and the draws.")] = 0,
 ) -> None:
-    """Ask a model which of two runs' summaries come closer to the references."""
-    from ..adapt.compare import judge, match_runs, preference_figures
-    from ..metrics.pairing import name_ids
-
     chat = llm.chat()
     if str(votes) == "-":
         raise InputError("Standard output is for the figures; give --votes a file.")
@@ -67,16 +63,14 @@ def command(
     raise typer.Exit(int(bool(failed)))
 
 
-def _record(verdict: "Decision") -> dict[str, object]:
+def _record(verdict: Decision) -> dict[str, object]:
     if verdict.error:
         return asdict(verdict.contest) | {"error": verdict.error}
     votes = list(map(asdict, verdict.votes))
     return asdict(verdict.contest) | {"winner": verdict.winner, "votes": votes}
 
 
-def _lines(figures: "Figures", a: Path, b: Path) -> Iterator[str]:
-    from ..metrics.overlap import ROUGE_KEYS
-
+def _lines(figures: Figures, a: Path, b: Path) -> Iterator[str]:
     def with_interval(key: str, style: str) -> str:
         value, low, high = (figures[f"{key}{end}"] for end in ("", "_low", "_high"))
         if value is None:

@@ -1,6 +1,5 @@
 """What commands show on a terminal: threads, progress, problems and closing counts."""
 
-import os
 import re
 import sys
 import threading
@@ -231,8 +230,3 @@ def with_bar(items: Iterable[Item], total: int, description: str) -> Iterable[It
 
 def say_usage(chat: Chat) -> None:
     say(f"This run: {usage_text(chat.usage, None)}.")
-
-
-def drop_unwritten() -> None:
-    """Python flushes standard output once more when it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

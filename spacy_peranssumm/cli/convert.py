@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from ..api import read_input, write_threads
 from ..errors import InputError
+from ..formats.label_studio import labelling_config
 from ..formats.records import BadRecord, ReadOptions
 from ..formats.writing import Format, format_for
 from ..outputs import Output
@@ -37,10 +39,6 @@ def command(
     label_config: LabelConfig = None,
     force: Force = False,
 ) -> None:
-    """Convert a forum export to threads, or threads to another format."""
-    from ..api import read_input, write_threads
-    from ..formats.label_studio import labelling_config
-
     named = format_for(output)  # Also refuses a name that would lie about the content.
     format = to or named
     if output == "-" and format in _BINARY and sys.stdout.isatty():

@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import InputError
+from ..formats.reading import load_threads
 from ..outputs import Output
+from ..retrieval.embedders import SentenceTransformerEmbedder
+from ..retrieval.standalone import bank_passages, text_key, write_vectors
 from ..text.words import counted
 from .console import say
 from .options import Force
@@ -26,11 +29,6 @@ def command(
     ] = False,
     force: Force = False,
 ) -> None:
-    """Embed an example bank for `index`, on a GPU when there is one."""
-    from ..formats.reading import load_threads
-    from ..retrieval.embedders import SentenceTransformerEmbedder
-    from ..retrieval.standalone import bank_passages, text_key, write_vectors
-
     if output.suffix != ".npz":
         raise InputError(f"{output}: the output's name must end in .npz.")
     place = Output(output, "embed", inputs=[bank], force=force)

@@ -2,23 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from ..api import read_threads, read_to_score
 from ..bulk.state import StateFolder
 from ..errors import InputError, SetupError, at
-from ..formats.records import all_good
 from ..metrics import METRICS, QUICK, MetricModels, chosen_metrics
+from ..metrics.pairing import (
+    Pairing,
+    count_model_labelled,
+    ids_in_bank,
+    ids_trained_on,
+    name_ids,
+    pair_threads,
+)
+from ..metrics.scoring import score
 from ..outputs import Output
+from ..resources import TRAINING_BANKS
 from ..text.words import counted
 from .console import with_bar
 from .options import AsJson, Force
-
-if TYPE_CHECKING:
-    from ..metrics.pairing import Pairing
-    from .score_sheet import ScoreSheet
+from .score_sheet import ScoreSheet
 
 _MODEL = "NAME_OR_PATH"
 
@@ -59,9 +66,6 @@ def command(
     summac_model: Annotated[str, Option(metavar=_MODEL)] = MetricModels.summac,
     faithfulness_model: Annotated[str, Option(metavar=_MODEL)] = MetricModels.faithfulness,
 ) -> None:
-    """Score predictions against gold, with the shared task's metrics and more."""
-    from ..local.sources import TRAINING_BANKS
-
     names = chosen_metrics(metrics)
     runs, banks = [predicted, *filter(None, [against])], bank or list(TRAINING_BANKS)
     saved = output and Output(output, "evaluate", [*runs, gold, *(bank or ())], force)
@@ -89,9 +93,6 @@ class _Evaluation:
     """One run, or two to compare. Every file is checked before a slow metric starts."""
 
     def __init__(self, runs: Sequence[Path], gold: Path, *, allow_overlap: bool) -> None:
-        from ..api import read_to_score
-        from ..metrics.pairing import pair_threads
-
         self._allow_overlap = allow_overlap
         self._gold = read_to_score(gold)
         self._runs = [read_to_score(path) for path in runs]
@@ -108,14 +109,11 @@ class _Evaluation:
         return any(thread.format == "puma" for thread in self._gold)
 
     def check_banks(self, banks: Sequence[Path]) -> None:
-        from ..formats.reading import read_threads
-        from ..metrics.pairing import ids_in_bank
-
         if not any(side.thread for side in (*self._pairing.predicted, *self._pairing.gold)):
             self._notes.append("Neither file holds answers, so overlap with a bank went unchecked.")
             return
         for bank in banks:
-            if ids := ids_in_bank(self._pairing, all_good(read_threads(bank))):
+            if ids := ids_in_bank(self._pairing, read_threads(bank)):
                 self._overlap(
                     f"{bank}: this bank holds {self._some_of_the_gold(ids)}",
                     "score other threads, name the banks that were really used with --bank,",
@@ -124,8 +122,6 @@ class _Evaluation:
 
     def check_training(self) -> None:
         """Results say which threads their pipeline has learnt from; a submission's run says it."""
-        from ..metrics.pairing import ids_trained_on
-
         for path, pairing in self._pairings:
             run = StateFolder(path.resolve()).read()
             finding = f"{path}: the pipeline {(run and run.pipeline) or 'that made it'} learnt from"
@@ -137,8 +133,6 @@ class _Evaluation:
                 self._overlap(f"{finding} {count} of its threads", "annotate other threads,")
 
     def _some_of_the_gold(self, ids: Sequence[str]) -> str:
-        from ..metrics.pairing import name_ids
-
         return (
             f"{len(ids)} of the {counted(len(self._pairing.gold), 'gold thread')} ({name_ids(ids)})"
         )
@@ -151,11 +145,7 @@ class _Evaluation:
 
     def run(
         self, metrics: Sequence[str], models: MetricModels, *, resamples: int, details: bool
-    ) -> "ScoreSheet":
-        from ..metrics.pairing import count_model_labelled
-        from ..metrics.scoring import score
-        from .score_sheet import ScoreSheet
-
+    ) -> ScoreSheet:
         ours, *others = (
             score(run, self._gold, metrics, models=models, progress=_progress) for run in self._runs
         )

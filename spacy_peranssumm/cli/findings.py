@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich import box
@@ -13,17 +13,21 @@ from rich.table import Table
 from rich.text import Text
 from typer import Option
 
+from ..api import read_input, write_threads
 from ..errors import InputError
+from ..findings import Findings
+from ..findings.files import write_findings
+from ..findings.names import read_terms
+from ..findings.stances import ChatJudge, judge_locally
+from ..findings.tally import COLUMNS
 from ..formats.records import BadRecord, ReadOptions
 from ..formats.writing import Format, format_for
 from ..outputs import Output
+from ..text.items import item_name, listed_items
 from ..text.words import counted
 from ..threads import Record, Thread
 from .console import inert, say, say_usage
 from .options import About, ChatOptions, Force, Inputs, Least, Terms, with_flags
-
-if TYPE_CHECKING:
-    from ..findings import Findings
 
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".xlsx")
 _ITEMS_ON_SCREEN = 30
@@ -72,13 +76,6 @@ def command(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Count what a forum recommends, what worked, and where people disagree."""
-    from ..api import read_input, write_threads
-    from ..findings import Findings
-    from ..findings.files import write_findings
-    from ..findings.names import read_terms
-    from ..findings.stances import ChatJudge, judge_locally
-
     out = Output(output or "-", "findings", [*inputs, terms], force)
     _check_names(out, save_threads)
     out.check()
@@ -131,7 +128,7 @@ def _conditions(where: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _counted(
-    findings: "Findings", items: Iterable[Thread | BadRecord], inputs: Sequence[str]
+    findings: Findings, items: Iterable[Thread | BadRecord], inputs: Sequence[str]
 ) -> Iterator[Thread]:
     """Raises at the end if there was nothing to count, so that no file is left."""
 
@@ -153,9 +150,7 @@ def _counted(
         raise InputError(f"{', '.join(inputs)} holds no thread to count{cause}; {remedy}.")
 
 
-def _chosen(findings: "Findings", item: str | None, top: int | None) -> Iterator[Record]:
-    from ..text.items import item_name
-
+def _chosen(findings: Findings, item: str | None, top: int | None) -> Iterator[Record]:
     rows: Iterable[Record] = findings
     if item is not None:
         names = {item.casefold(), item_name(item)}
@@ -175,8 +170,6 @@ def _chosen(findings: "Findings", item: str | None, top: int | None) -> Iterator
 
 
 def _show(rows: Sequence[Record], *, with_quotes: bool) -> None:
-    from ..findings.tally import COLUMNS
-
     if not rows:
         return
     names = [name for name in ("item", "group") if name in rows[0]]
@@ -209,14 +202,12 @@ def _show(rows: Sequence[Record], *, with_quotes: bool) -> None:
 
 def _brand(row: Record) -> str:
     """A forum that writes "Accutane" may not know its row as isotretinoin."""
-    from ..text.items import listed_items
-
     listed, written = listed_items().get(row["item"]), row["names"][0]
     is_other = written.casefold()[:4] not in row["item"]
     return f" ({written})" if listed and listed.is_substance and is_other else ""
 
 
-def _say_matches(findings: "Findings") -> None:
+def _say_matches(findings: Findings) -> None:
     if findings.matches:
         say(f"Threads about {findings.settings.about!r}, the most alike first:")
     for match in sorted(findings.matches, key=lambda match: -match.likeness):
@@ -225,7 +216,7 @@ def _say_matches(findings: "Findings") -> None:
         say(f"  {match.likeness:.2f} by {match.reason:7} {name}{question}")
 
 
-def _say_judged(findings: "Findings", failures: Sequence[str]) -> None:
+def _say_judged(findings: Findings, failures: Sequence[str]) -> None:
     if given := findings.coverage.judges[""]:
         say(f"Not judged, since the input gives their stances: {counted(given, 'mention')}.")
     for failure in failures[:_FAILURES_SHOWN]:

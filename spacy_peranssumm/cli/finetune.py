@@ -38,10 +38,6 @@ def command(
     restart: Annotated[bool, Option("--restart", help="Discard the earlier run in DIR.")] = False,
     force: Force = False,
 ) -> None:
-    """Fine-tune a small summarizer.
-
-    After an interruption, run it again to go on.
-    """
     for module in ("torch", "trl", "peft", "matplotlib"):
         require(module, extra="finetune", purpose="Fine-tuning")
     from ..adapt.finetune.recipe import load_recipe

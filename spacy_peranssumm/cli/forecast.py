@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -15,17 +15,21 @@ from ..adapt.forecast import (
     METRICS,
     TableRecipe,
     Thresholds,
+    table_rows,
 )
+from ..adapt.forecast.corpora import read_corpus
+from ..adapt.forecast.features import CorpusFeatures, Parser
+from ..adapt.forecast.forecaster import DEFAULT, Estimate, Forecaster
+from ..adapt.forecast.prediction import Forecast
+from ..adapt.forecast.prediction import predict as forecast_change
+from ..adapt.forecast.regressors import fit_report
+from ..adapt.forecast.scores import RunScorer
+from ..adapt.forecast.table import Outcomes, outcomes, read_table, write_table
+from ..llm.chat import Chat
 from ..metrics import MetricModels, chosen_metrics
 from ..outputs import Output
 from .console import inert, say, say_usage
 from .options import AsJson, ChatOptions, Force, with_flags
-
-if TYPE_CHECKING:
-    from ..adapt.forecast.forecaster import Estimate, Forecaster
-    from ..adapt.forecast.prediction import Forecast
-    from ..adapt.forecast.table import Outcomes
-    from ..llm.chat import Chat
 
 _COLUMNS = ("r2_kfold", "r2_unseen_target", "r2_unseen_domain", "mae_unseen_domain")
 _HOW_TO_MEASURE = (
@@ -33,11 +37,7 @@ _HOW_TO_MEASURE = (
     "texts, and score your system on them (for threads, with `peranssumm evaluate`)."
 )
 
-command = typer.Typer(
-    help="Forecast how summary quality will change on a new corpus.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+command = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 ParserName = Annotated[
     str | None, Option(metavar="NAME_OR_PATH", help="A spaCy parser, for syntactic difficulty.")
@@ -67,14 +67,10 @@ def predict(
     parser: ParserName = None,
 ) -> None:
     """Forecast the change in score from SOURCE to TARGET."""
-    from ..adapt.forecast import prediction
-    from ..adapt.forecast.corpora import read_corpus
-    from ..adapt.forecast.forecaster import DEFAULT, Forecaster
-
     thresholds = Thresholds(minor, major)
     fitted = Forecaster.load(forecaster or DEFAULT)
     chat = llm.chat()
-    forecast = prediction.predict(
+    forecast = forecast_change(
         fitted,
         read_corpus(source),
         read_corpus(target),
@@ -108,10 +104,6 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit the regressors to a table, and measure them."""
-    from ..adapt.forecast.forecaster import Forecaster
-    from ..adapt.forecast.regressors import fit_report
-    from ..adapt.forecast.table import outcomes, read_table
-
     loaded = read_table(table)
     found = outcomes(loaded, without or ())
     if output:
@@ -153,11 +145,6 @@ def table(
     bertscore_model: Annotated[str, Option(metavar="NAME_OR_PATH")] = MetricModels.bertscore,
 ) -> None:
     """Build a table from your corpora and runs."""
-    from ..adapt.forecast import table_rows
-    from ..adapt.forecast.features import CorpusFeatures, Parser
-    from ..adapt.forecast.scores import RunScorer
-    from ..adapt.forecast.table import write_table
-
     chosen = chosen_metrics(metrics, METRICS)
     named = table_rows.name_corpora(corpora)
     domains = table_rows.parse_domains(same_domain or (), named)
@@ -180,14 +167,14 @@ def table(
     _finish(chat, scorer.unjudged)
 
 
-def _finish(chat: "Chat", unjudged: int) -> None:
+def _finish(chat: Chat, unjudged: int) -> None:
     if chat.usage.requests or chat.usage.cached_replies:
         say_usage(chat)
     if unjudged:
         raise typer.Exit(1)
 
 
-def _record(forecast: "Forecast", forecaster: "Forecaster") -> dict[str, object]:
+def _record(forecast: Forecast, forecaster: Forecaster) -> dict[str, object]:
     change, gain = forecast.change, forecast.gain
     return {
         "source_score": forecast.source_score,
@@ -206,8 +193,8 @@ def _record(forecast: "Forecast", forecaster: "Forecaster") -> dict[str, object]
     }
 
 
-def _forecast_text(forecast: "Forecast", forecaster: "Forecaster", own_run: bool) -> str:
-    def interval(estimate: "Estimate") -> str:
+def _forecast_text(forecast: Forecast, forecaster: Forecaster, own_run: bool) -> str:
+    def interval(estimate: Estimate) -> str:
         return f"{COVERAGE:.0%} interval {estimate.low:+.3f} to {estimate.high:+.3f}"
 
     score, change, gain = forecast.source_score, forecast.change, forecast.gain
@@ -222,7 +209,7 @@ def _forecast_text(forecast: "Forecast", forecaster: "Forecaster", own_run: bool
     return "\n".join(lines + [f"Note: {text}" for text in forecast.caveats])
 
 
-def _fit_text(found: "Outcomes", report: dict[str, dict[str, float]]) -> str:
+def _fit_text(found: Outcomes, report: dict[str, dict[str, float]]) -> str:
     parts = [("Change in score", "", found.change), ("Gain from fine-tuning", "gain_", found.gain)]
     lines = [f"The score is the mean of {', '.join(found.metrics)}."]
     for title, prefix, outcome in parts:

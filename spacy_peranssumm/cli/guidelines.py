@@ -1,20 +1,27 @@
 """`peranssumm guidelines`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from ..adapt.documents import read_references
+from ..adapt.guidelines import (
+    Learned,
+    Length,
+    Material,
+    choose_material,
+    guidelines_text,
+    learn_guidelines,
+)
 from ..errors import InputError, SetupError, ThreadError
 from ..llm import Chat
+from ..llm.context import Room
 from ..outputs import Output
 from ..text.words import counted
 from .console import inert, say, say_usage, with_bar
 from .options import ChatOptions, Force, OutputOrStream, with_flags
-
-if TYPE_CHECKING:
-    from ..adapt.guidelines import Learned, Length, Material
 
 # Resampling fewer gives an interval that is far too narrow.
 _FEWEST_FOR_AN_INTERVAL = 10
@@ -41,7 +48,6 @@ def command(
     seed: Annotated[int, Option(help="For the choice of held-out references.")] = 0,
     force: Force = False,
 ) -> None:
-    """Have a model write summary guidelines for your domain, from two references."""
     if length not in (None, "auto") and not (str(length).isdecimal() and int(str(length))):
         raise SetupError("--length takes a number of words, or auto.")
     words: Length = "auto" if length == "auto" else int(length) if length else None
@@ -60,11 +66,7 @@ def command(
     raise typer.Exit(int(failed))
 
 
-def _materials(chat: Chat, path: Path, held_out: int, seed: int) -> dict[str | None, "Material"]:
-    from ..adapt.documents import read_references
-    from ..adapt.guidelines import choose_material
-    from ..llm.context import Room
-
+def _materials(chat: Chat, path: Path, held_out: int, seed: int) -> dict[str | None, Material]:
     documents = read_references(path)
     materials, problems = {}, {}
     for label in dict.fromkeys(document.label for document in documents):
@@ -81,11 +83,9 @@ def _materials(chat: Chat, path: Path, held_out: int, seed: int) -> dict[str | N
 
 
 def _sections(
-    chat: Chat, materials: dict[str | None, "Material"], candidates: int, length: "Length"
+    chat: Chat, materials: dict[str | None, Material], candidates: int, length: Length
 ) -> tuple[list[str], bool]:
     """The file's parts, and whether the model failed on any."""
-    from ..adapt.guidelines import guidelines_text, learn_guidelines
-
     sections, failed = [], False
     for label, material in with_bar(materials.items(), len(materials), "Comparing"):
         subject = f"The guidelines for {label}" if label else "The guidelines"
@@ -101,7 +101,7 @@ def _sections(
     return sections, failed
 
 
-def _describe(subject: str, material: "Material", learned: "Learned") -> None:
+def _describe(subject: str, material: Material, learned: Learned) -> None:
     first, second = ("one with no id" if d.id is None else d.id for d in material.references)
     say(f"{subject} come from {first} and {second}.")
     if left_out := max(candidate.sources_left_out for candidate in learned.candidates):

@@ -6,6 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import at
+from ..formats.reading import load_threads
+from ..resources import cache_dir
+from ..retrieval.bank import keep_vectors
+from ..retrieval.vectors import Vectors
 from .console import say
 
 
@@ -13,12 +17,6 @@ def command(
     bank: Annotated[Path, Argument(help="Labelled threads.")],
     vectors: Annotated[Path, Option(help="The bank's vectors, from the embed step.")],
 ) -> None:
-    """Index a bank from ready vectors, so that no pipeline has to embed it."""
-    from ..formats.reading import load_threads
-    from ..resources import cache_dir
-    from ..retrieval.bank import keep_vectors
-    from ..retrieval.vectors import Vectors
-
     threads, stored = load_threads(bank), Vectors.read(vectors)
     with at(f"{bank} with {vectors}"):
         keep_vectors(threads, stored)

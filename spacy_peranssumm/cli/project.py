@@ -9,9 +9,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from ..errors import InputError, PerAnsSummError
-from ..local.sources import TRAINING_BANKS
 from ..outputs import Output
-from ..resources import CORPUS, STARTER_BANK
+from ..resources import CORPUS, STARTER_BANK, TRAINING_BANKS
 from ..retrieval import standalone
 
 OUTPUTS = Path("outputs")

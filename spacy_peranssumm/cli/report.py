@@ -3,22 +3,24 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
 from typer import Argument, Option
 
+from ..api import read_input, read_threads
 from ..errors import InputError, SetupError
-from ..formats.records import BadRecord, ReadOptions, all_good
+from ..findings import Findings
+from ..findings.names import read_terms
+from ..formats.records import BadRecord, ReadOptions
+from ..labels import spelled_alike
 from ..outputs import Output
+from ..report.page import check_report, write_report
 from ..text.words import counted
 from ..threads import Thread
 from .console import say
 from .options import About, Force, Least, Redact, Terms
-
-if TYPE_CHECKING:
-    from ..findings import Findings
 
 Item = Thread | BadRecord
 
@@ -48,21 +50,16 @@ def command(
     redact: Redact = False,
     force: Force = False,
 ) -> None:
-    """Write the findings and their threads as one offline HTML page."""
-    from ..api import read_input
-    from ..findings import Findings
-    from ..findings.names import read_terms
-    from ..labels import spelled_alike
-    from ..report.page import check_report, write_report
-
     if not findings and (about or terms):
         raise InputError("--about and --terms are for the findings; leave out --no-findings.")
     page = Output(output, "report", [annotated, gold, terms], force)
     page.check()
-    reading = ReadOptions(redact=redact)
-    labelled = spelled_alike(all_good(read_input(gold, reading))) if gold else None
+    labelled = spelled_alike(read_threads(gold, redact=redact)) if gold else None
     unreadable: list[BadRecord] = []
-    items = islice(read_input(annotated, reading, say if redact else lambda line: None), first)
+    items = islice(
+        read_input(annotated, ReadOptions(redact=redact), say if redact else lambda line: None),
+        first,
+    )
     counter = None
     if findings:
         # Counting may run a model for minutes, so a file that will be refused is refused first.
@@ -96,7 +93,7 @@ def _note(first: int | None, about: str | None, redact: bool) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _counted(findings: "Findings", items: Iterable[Item]) -> Iterator[Item]:
+def _counted(findings: Findings, items: Iterable[Item]) -> Iterator[Item]:
     try:
         with Console(stderr=True).status("Counting the findings"):
             yield from findings.watch(items)

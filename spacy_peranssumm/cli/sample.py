@@ -11,7 +11,9 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from ..api import read_input, write_threads
 from ..errors import InputError
+from ..formats.label_studio import label_studio_task, labelling_config
 from ..formats.records import ReadOptions
 from ..formats.writing import Format, format_for
 from ..outputs import Output
@@ -42,10 +44,6 @@ def command(
     label_config: LabelConfig = None,
     force: Force = False,
 ) -> None:
-    """Draw threads for a person to code, to check the labels on your own corpus."""
-    from ..api import read_input, write_threads
-    from ..formats.label_studio import label_studio_task, labelling_config
-
     if format_for(output) in (Format.CSV, Format.XLSX):
         raise InputError(f"{output}: a sample is not written as a table; name a .jsonl file.")
     out = Output(output, "sample", inputs, force)

@@ -3,23 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from ..adapt.documents import Document, read_documents, read_references
+from ..adapt.summarizer import Summarizer
+from ..api import write_threads
 from ..errors import InputError
 from ..formats.writing import Format, format_for, write_json_lines
 from ..labels import PERSPECTIVES
-from ..llm.guidelines import guidelines_for, read_guidelines
+from ..llm.templates import guidelines_for, read_guidelines
 from ..outputs import Output
 from ..text.words import counted
 from ..threads import Record, Thread
 from .console import FAILURES_SHOWN, Skipped, counts_text, say, say_usage, with_bar
 from .options import ChatOptions, Force, Guidelines, OutputOrStream, with_flags
-
-if TYPE_CHECKING:
-    from ..adapt.documents import Document
 
 
 @with_flags
@@ -40,11 +40,6 @@ def command(
         bool, Option(help="Hold a thread's summaries to its spans, and cite them.")
     ] = True,
 ) -> None:
-    """Summarize documents: plainly, by guidelines, by examples or with a tuned model."""
-    from ..adapt.documents import read_documents
-    from ..adapt.summarizer import Summarizer
-    from ..api import write_threads
-
     chat = llm.chat()
     place = Output(output, "summarize", inputs=[docs, guidelines, examples], force=force)
     place.check()
@@ -79,9 +74,7 @@ def command(
     raise typer.Exit(int(bool(failed or skipped.count)))
 
 
-def _examples(path: Path, items: Sequence["Document | Thread"]) -> list["Document"]:
-    from ..adapt.documents import read_references
-
+def _examples(path: Path, items: Sequence[Document | Thread]) -> list[Document]:
     examples = read_references(path)
     if items and isinstance(items[0], Thread) != bool(examples[0].thread):
         kind = "labelled threads" if isinstance(items[0], Thread) else "pairs"

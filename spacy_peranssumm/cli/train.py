@@ -4,22 +4,29 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+from ..api import read_threads
 from ..errors import InputError, SetupError, at
+from ..formats.scored import ScoredThread
+from ..labels import spelled_alike
+from ..local import training
+from ..local.fine_tuning import FineTuning
+from ..local.training import LabelResult, Trained
+from ..local.training_set import TrainingSet
+from ..metrics.bootstrap import bootstrap
+from ..metrics.mentions import mention_tally
+from ..metrics.pairing import count_model_labelled
+from ..metrics.scoring import score
 from ..outputs import Output
+from ..pipeline.folders import save_local_pipeline
 from ..text.words import counted
 from ..threads import Thread
 from .console import inert, say
 from .options import AsJson, Force
-
-if TYPE_CHECKING:
-    from ..local.fine_tuning import FineTuning
-    from ..local.training import LabelResult, Trained
-    from ..local.training_set import TrainingSet
-    from .score_sheet import ScoreSheet
+from .score_sheet import ScoreSheet
 
 _SCORES = "held_out_scores.json"
 _FEW_THREADS = 5
@@ -61,9 +68,6 @@ def command(
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
-    """Fit the local pipeline to your own labels."""
-    from ..local.fine_tuning import FineTuning
-
     options = {
         "encoder": encoder,
         "epochs": epochs,
@@ -85,17 +89,10 @@ def command(
 
 
 def _train(
-    source: str, output: Output, labels: Sequence[str], tuning: "FineTuning | None"
-) -> "ScoreSheet":
-    from ..api import read_input
-    from ..formats.records import ReadOptions, all_good
-    from ..labels import spelled_alike
-    from ..local import training
-    from ..local.training_set import TrainingSet
-    from ..pipeline.folders import save_local_pipeline
-
+    source: str, output: Output, labels: Sequence[str], tuning: FineTuning | None
+) -> ScoreSheet:
     output.check_folder()
-    threads = spelled_alike(all_good(read_input(source, ReadOptions())), labels)
+    threads = spelled_alike(read_threads(source), labels)
     least = training.LEAST_TO_FINE_TUNE if tuning else training.LEAST_TO_SCORE
     with at(source):
         data = TrainingSet.of(threads, labels, least)
@@ -115,7 +112,7 @@ def _train(
     return sheet
 
 
-def _description(data: "TrainingSet", read: int) -> Iterator[str]:
+def _description(data: TrainingSet, read: int) -> Iterator[str]:
     threads = Counter(label for thread in data.threads for label in thread.labels())
     if data.layouts:
         listed = ", ".join(f"{label} in {threads[label]:,}" for label in data.labels)
@@ -128,14 +125,7 @@ def _description(data: "TrainingSet", read: int) -> Iterator[str]:
         yield f"Too rare to learn well (under {_FEW_THREADS} threads): {', '.join(rare)}."
 
 
-def _held_out_scores(trained: "Trained", labels: Sequence[str]) -> "ScoreSheet":
-    from ..formats.scored import ScoredThread
-    from ..metrics.bootstrap import bootstrap
-    from ..metrics.mentions import mention_tally
-    from ..metrics.pairing import count_model_labelled
-    from ..metrics.scoring import score
-    from .score_sheet import ScoreSheet
-
+def _held_out_scores(trained: Trained, labels: Sequence[str]) -> ScoreSheet:
     def numbered(threads: Sequence[Thread]) -> list[ScoredThread]:
         return [ScoredThread.from_thread(replace(t, id=index)) for index, t in enumerate(threads)]
 
@@ -160,7 +150,7 @@ def _held_out_scores(trained: "Trained", labels: Sequence[str]) -> "ScoreSheet":
     return sheet
 
 
-def _label_note(result: "LabelResult", is_weakest: bool) -> str:
+def _label_note(result: LabelResult, is_weakest: bool) -> str:
     figures = (
         f"F1 {result.f1:.2f} by sentence; found in {counted(result.found, 'sentence')}, "
         f"labelled in {result.true:,}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..formats.records import BadRecord
 from ..text.items import is_vague, item_name
-from ..threads import Record, Thread, answer_id, left_out
+from ..threads import Record, Thread, answer_id, in_batches, left_out
 from .coverage import Coverage
 from .fields import Fields
 from .names import Terms, corrected_names
@@ -18,7 +18,6 @@ from .votes import Vote, own_votes
 
 Item = Thread | BadRecord
 
-_BATCH_THREADS = 64
 _BATCH_CHARACTERS = 500_000
 
 
@@ -69,7 +68,7 @@ class Findings:
             threads: The threads, and the records that could not be read.
             only_counted: Pass on none that failed, is a duplicate or lies outside the selection.
         """
-        for batch in _batches(threads):
+        for batch in in_batches(threads, _BATCH_CHARACTERS):
             chosen = self._selection.choose(batch, self._position)
             self.coverage.threads_given_mentions += sum(c.thread.mentions is None for c in chosen)
             judged = self._judge(with_mentions(chosen))
@@ -161,16 +160,3 @@ class Rows(list[Record]):
 
 def _author(thread: Thread, answer: int) -> str | None:
     return (thread.authors and thread.authors[answer]) or None
-
-
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
-    characters = 0
-    for item in items:
-        batch.append(item)
-        characters += sum(map(len, item.answers)) if isinstance(item, Thread) else 0
-        if len(batch) == _BATCH_THREADS or characters > _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch

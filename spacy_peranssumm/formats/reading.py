@@ -66,9 +66,11 @@ def read_threads(
     return _threads(files, options, Account(tell), set(map(str, paths)))
 
 
-def load_threads(path: str | Path, labels: Iterable[str] = ()) -> list[Thread]:
+def load_threads(
+    path: str | Path, labels: Iterable[str] = (), *, docbin: Callable[[Source], Items] | None = None
+) -> list[Thread]:
     """For banks and training, where a bad record must stop the work. `labels` set spellings."""
-    return spelled_alike(all_good(read_threads(path)), labels)
+    return spelled_alike(all_good(read_threads(path, docbin=docbin)), labels)
 
 
 def threads_from(records: Iterable[object], options: ReadOptions = _NO_FLAGS) -> Items:

@@ -6,7 +6,6 @@ from typing import Any
 
 from ..errors import InputError
 from ..labels import PERSPECTIVES
-from ..text.locate import locate
 from ..threads import Record, Span, Thread
 from .records import field_of, whole_number
 
@@ -29,6 +28,8 @@ def puma_thread(record: Record) -> Thread:
         thread = replace(thread, summaries=gold_summaries(record))
     if record.get(_SPANS) is None:
         return thread
+    from ..text.locate import locate  # It needs NumPy, which no other format does.
+
     spans: set[Span] = set()
     unplaced = 0
     for label, text, item in _gold_items(record):

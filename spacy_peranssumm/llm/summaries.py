@@ -18,10 +18,9 @@ from ..text.sentences import split_sentences
 from ..threads import Citation, Record, Summary, Thread
 from .chat import Chat
 from .context import carry_out, middle
-from .guidelines import guidelines_for
 from .messages import Prompt, UnusableReply, estimate_tokens
 from .replies import json_object, object_schema, without_reasoning
-from .templates import render
+from .templates import guidelines_for, render
 
 _SCHEMA = object_schema({"summary": {"type": "string"}})
 _LONGEST_SUMMARY_TOKENS = 600

@@ -1,4 +1,7 @@
-"""Jinja prompts. Users' text enters as values only, and cannot close the tag around it."""
+"""Jinja prompts, and the guidelines that they take.
+
+Users' text enters as values only, and cannot close the tag around it.
+"""
 
 import json
 import re
@@ -10,7 +13,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
-from ..errors import SetupError, check_release
+from ..errors import InputError, SetupError, check_release
 
 _SHIPPED = Path(__file__).with_name("prompts")
 # Anything shaped like one of our tags or a chat model's control token.
@@ -89,3 +92,23 @@ def trained_prompts(model_name: str | None) -> TrainedPrompts | None:
         } if max_tokens > 0:
             return TrainedPrompts(perspective, document, max_tokens)
     raise SetupError(f"{path}: the file is damaged; restore it, or fine-tune again.")
+
+
+def read_guidelines(path: str | Path) -> str:
+    """The file has one guideline a line, under an optional [LABEL] heading."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not saved as UTF-8"
+        raise InputError(f"{path}: the guidelines cannot be read ({cause}).") from error
+
+
+def guidelines_for(text: str, label: str | None = None) -> list[str]:
+    """Those above the first heading, and those under `label`'s. A line with # is a comment."""
+    chosen, applies = [], True
+    for line in map(str.strip, text.splitlines()):
+        if heading := re.fullmatch(r"\[(.+)\]", line):
+            applies = label is not None and heading[1].strip().casefold() == label.casefold()
+        elif applies and line and not line.startswith("#"):
+            chosen.append(re.sub(r"^([-*•]|\d+[.)])\s+", "", line))
+    return chosen

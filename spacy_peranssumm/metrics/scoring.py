@@ -9,19 +9,13 @@ import numpy as np
 from ..errors import InputError, SetupError
 from ..formats.scored import ScoredThread
 from . import QUICK, MetricModels, chosen_metrics
-from .alignscore import AlignScore
-from .bertscore import BertScore
 from .bootstrap import RESAMPLES, Interval, bootstrap
-from .faithfulness import Faithfulness
 from .kappa import kappa_tally
 from .mentions import mention_tally
-from .meteor import meteor
 from .offsets import confusion_matrix, offset_tally
 from .pairing import Pairing, name_ids, pair_threads
 from .spans import span_tally
-from .summac import SummaC
-from .summaries import SummaryPairs, Track
-from .tally import Tally, Values, scored_labels, with_averages
+from .tally import Tally, Track, Values, scored_labels, with_averages
 
 _OF_SPANS = {"spans": span_tally, "offsets": offset_tally, "kappa": kappa_tally}
 
@@ -133,18 +127,6 @@ def _tally(
         if not any(thread.spans for thread in pairing.gold):
             raise InputError("the gold holds no spans; give a gold that does.")
         return _OF_SPANS[name](pairing.predicted, pairing.gold, labels)
-    if name == "faithfulness":
-        pairs = SummaryPairs.with_thread(pairing, labels, track)
-        return pairs.mean(Faithfulness(models.faithfulness), "FAITHFULNESS")
-    pairs = SummaryPairs.with_gold(pairing, labels, track)
-    against_gold: dict[str, Callable[[], Tally]] = {
-        "rouge": pairs.rouge,
-        "bleu": pairs.bleu,
-        "meteor": lambda: pairs.mean(meteor, "METEOR"),
-        "bertscore": lambda: pairs.mean(BertScore.official(models.bertscore), "BERTScore"),
-        "alignscore": lambda: pairs.mean(
-            AlignScore.official(models.alignscore, models.alignscore_encoder), "AlignScore"
-        ),
-        "summac": lambda: pairs.mean(SummaC.official(models.summac), "SummaC"),
-    }
-    return against_gold[name]()
+    from .summaries import summary_tally  # Its libraries take seconds to load.
+
+    return summary_tally(name, pairing, labels, models, track)

@@ -1,23 +1,48 @@
 """Which summaries are compared with what, and their scores as per-thread counts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
+from . import MetricModels
+from .alignscore import AlignScore
+from .bertscore import BertScore
+from .faithfulness import Faithfulness
+from .meteor import meteor
 from .overlap import ROUGE_KEYS, bleu_counts, bleu_from_counts, pair_rouge
 from .pairing import Pairing
-from .tally import Tally, Values, ratio
+from .summac import SummaC
+from .tally import Tally, Track, Values, ratio
 
 PairScorer = Callable[[Sequence[str], Sequence[str]], Sequence]
-Track = Callable[[range], Iterable[int]]
 
 _PAIRS_PER_STEP = 32
 
 
+def summary_tally(
+    name: str, pairing: Pairing, labels: list[str], models: MetricModels, track: Track
+) -> Tally:
+    if name == "faithfulness":
+        pairs = _SummaryPairs.with_thread(pairing, labels, track)
+        return pairs.mean(Faithfulness(models.faithfulness), "FAITHFULNESS")
+    pairs = _SummaryPairs.with_gold(pairing, labels, track)
+    against_gold: dict[str, Callable[[], Tally]] = {
+        "rouge": pairs.rouge,
+        "bleu": pairs.bleu,
+        "meteor": lambda: pairs.mean(meteor, "METEOR"),
+        "bertscore": lambda: pairs.mean(BertScore.official(models.bertscore), "BERTScore"),
+        "alignscore": lambda: pairs.mean(
+            AlignScore.official(models.alignscore, models.alignscore_encoder), "AlignScore"
+        ),
+        "summac": lambda: pairs.mean(SummaC.official(models.summac), "SummaC"),
+    }
+    return against_gold[name]()
+
+
 @dataclass(frozen=True)
-class SummaryPairs:
+class _SummaryPairs:
     """Each pair is thread index, label index, predicted summary, and the text it is held to."""
 
     pairs: list[tuple[int, int, str, str]]
@@ -25,7 +50,7 @@ class SummaryPairs:
     track: Track
 
     @classmethod
-    def with_gold(cls, pairing: Pairing, labels: Sequence[str], track: Track) -> "SummaryPairs":
+    def with_gold(cls, pairing: Pairing, labels: Sequence[str], track: Track) -> "_SummaryPairs":
         """The official rule: one pair per gold summary, whatever else was predicted."""
         pairs = [
             (row, column, ours.summaries.get(label, ""), theirs.summaries[label])
@@ -38,7 +63,7 @@ class SummaryPairs:
         return cls(pairs, (len(pairing.gold), len(labels)), track)
 
     @classmethod
-    def with_thread(cls, pairing: Pairing, labels: Sequence[str], track: Track) -> "SummaryPairs":
+    def with_thread(cls, pairing: Pairing, labels: Sequence[str], track: Track) -> "_SummaryPairs":
         """One pair per predicted summary, so one about a perspective the gold lacks counts too."""
         pairs = []
         for row, (ours, theirs) in enumerate(zip(pairing.predicted, pairing.gold, strict=True)):

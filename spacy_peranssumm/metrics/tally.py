@@ -1,6 +1,6 @@
 """Every metric is a function of counts that add up over threads, so resampling is only a sum."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,6 +10,8 @@ from ..formats.scored import ScoredThread
 from ..labels import PERSPECTIVES
 
 Values = dict[str, float]
+# Shows the progress of a metric's steps.
+Track = Callable[[range], Iterable[int]]
 AVERAGES = {
     "TASK_A": ("CLASSIFICATION_Weighted_F1", "STRICT_MATCHING_F1", "PROPORTIONAL_MATCHING_F1"),
     "RELEVANCE": ("ROUGE1", "ROUGE2", "ROUGEL", "BERTScore", "METEOR", "BLEU"),

@@ -17,6 +17,7 @@ from ..models.onnx_encoder import HeldEncoder
 from ..resources import STARTER_BANK
 from ..text.language import foreign_posts
 from ..threads import Thread
+from .docbin import docbin_threads
 
 if TYPE_CHECKING:
     from ..retrieval.bank import ExampleBank
@@ -109,7 +110,9 @@ class BankPart(Part["ExampleBank"]):
         self._embedder, self._labels, self._query = embedder, tuple(labels), query
 
     def make(self) -> "ExampleBank":
-        return self._bank_of(load_threads(Path(self.source or STARTER_BANK), self._labels))
+        return self._bank_of(
+            load_threads(Path(self.source or STARTER_BANK), self._labels, docbin=docbin_threads)
+        )
 
     def fit(self, threads: Sequence[Thread]) -> None:
         if labelled := [thread for thread in threads if thread.spans is not None]:
@@ -150,7 +153,7 @@ class TaggerPart(Part[Tagger]):
                 raise SetupError(f"{trained}: no tagger here; give a folder made by 'train'.")
             return self.read(folder)
         if examples := self.source.get("examples"):
-            self.fit(load_threads(Path(examples), self._labels))
+            self.fit(load_threads(Path(examples), self._labels, docbin=docbin_threads))
             return self.value
         return Tagger.shipped()
 

@@ -13,12 +13,11 @@ from ..errors import SetupError, ThreadError
 from ..labels import PERSPECTIVES
 from ..llm.chat import Chat
 from ..llm.context import Room, Work, carry_out, plan
-from ..llm.guidelines import read_guidelines
 from ..llm.messages import Prompt
 from ..llm.parallel import ask_each
 from ..llm.spans import REPLY_MODES, SpanStyle, SpanWork, with_found_spans
 from ..llm.summaries import PerspectiveSummarizer, SummaryWork, Written, with_written
-from ..llm.templates import read_template
+from ..llm.templates import read_guidelines, read_template
 from ..retrieval.bank import ExampleBank
 from ..summary.grounding import Grounder
 from ..threads import Thread

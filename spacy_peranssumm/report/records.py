@@ -7,11 +7,12 @@ from typing import Any
 from urllib.parse import quote
 
 from ..errors import InputError
+from ..formats.people import PSEUDONYM
 from ..labels import STANCES
+from ..text.words import letters
 from ..threads import Record, Thread, answer_fields, answer_id, left_out, thread_fields
 
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-_PSEUDONYM = re.compile(r"person [0-9]+")
 _ID_SLOT = "{id}"
 _FINDING_FIELDS = ("item", "names", "people", "answers", "threads", *STANCES, "unclear")
 
@@ -51,7 +52,7 @@ class ThreadRecords:
 
     def _pseudonym(self, author: str | None) -> str | None:
         """A file that someone made themselves may hold real names, and a page gets passed on."""
-        if not author or _PSEUDONYM.fullmatch(author):
+        if not author or PSEUDONYM.fullmatch(author):
             return author
         return self._stand_ins.setdefault(author, f"writer {len(self._stand_ins) + 1}")
 
@@ -166,8 +167,8 @@ def comparison(thread: Thread, gold: Thread) -> Record:
 def _partners(answers: list[str], gold_answers: list[str]) -> list[int | None]:
     places: dict[str, deque[int]] = defaultdict(deque)
     for place, answer in enumerate(gold_answers):
-        places[_letters(answer)].append(place)
-    waiting = (places[_letters(answer)] for answer in answers)
+        places[letters(answer)].append(place)
+    waiting = (places[letters(answer)] for answer in answers)
     return [same.popleft() if same else None for same in waiting]
 
 
@@ -176,9 +177,4 @@ def _labels(thread: Thread) -> set[str]:
 
 
 def _posts(thread: Thread) -> set[str]:
-    return set(map(_letters, (thread.question, *thread.answers))) - {""}
-
-
-def _letters(text: str) -> str:
-    """Copies of a post differ in case, spacing and the shape of their quotation marks."""
-    return "".join(filter(str.isalnum, text.casefold())) or text.strip()
+    return set(map(letters, (thread.question, *thread.answers))) - {""}

@@ -1,21 +1,16 @@
 """Tells a copy of a thread, whole or in part, from a thread that only resembles it."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..text.words import letters
 from ..threads import Thread
 
 # Two people do not write this many letters alike by chance.
 _DISTINCTIVE_LETTERS = 40
 # An answer posted under this many different questions is boilerplate, such as a bot's notice.
 _BOILERPLATE_QUESTIONS = 3
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W+", "", unicodedata.normalize("NFKC", text).casefold()) or text.strip()
 
 
 @dataclass(frozen=True)
@@ -30,9 +25,9 @@ class Wording:
 
     @classmethod
     def of(cls, thread: Thread) -> "Wording":
-        answers = tuple(filter(None, map(_letters, thread.answers)))
+        answers = tuple(filter(None, map(letters, thread.answers)))
         name = None if thread.id is None else str(thread.id)
-        question, context = _letters(thread.question), _letters(thread.context)
+        question, context = letters(thread.question), letters(thread.context)
         return cls(name, question, context, answers, "".join(answers))
 
 

@@ -1,6 +1,7 @@
 """Words, stems and the small closed classes of English."""
 
 import re
+import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
@@ -74,6 +75,11 @@ EVERYDAY_STEMS = stems(
     everyone everything anyway definitely exactly honestly literally pretty real true able course
     yep nope detail above below""".split()
 )
+
+
+def letters(text: str) -> str:
+    """Equal for copies of a text, which differ in case, spacing and punctuation."""
+    return re.sub(r"\W+", "", unicodedata.normalize("NFKC", text).casefold()) or text.strip()
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

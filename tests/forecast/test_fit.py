@@ -156,13 +156,14 @@ def test_a_bad_cell_is_named(change, message, table):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no line names"),
+        ("source,target,x\na,b,1\na,c\n", "line 3: x is ''"),
+        ("", "no rows under the columns source and target"),
         ("source,target\n", "no rows"),
         ("source,target\na,b\n", "no score"),
-        ("source,target,x\na,b\n", "line 2: the header has 3"),
+        ("source,target,x\na,b,1,2\n", "line 2: the header has 3"),
         (as_text(make_rows(2)), "3 domains"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_unusable_table_is_refused(text, message, table):
     with pytest.raises(InputError, match=message):

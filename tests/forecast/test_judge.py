@@ -5,9 +5,9 @@ import pytest
 from support.chat_server import ChatServer, prompt_of
 
 from spacy_peranssumm import SetupError
-from spacy_peranssumm.adapt.forecast import TableRecipe, judge
+from spacy_peranssumm.adapt.forecast import TableRecipe
 from spacy_peranssumm.adapt.forecast.corpora import Attempt, CorpusText
-from spacy_peranssumm.adapt.forecast.scores import RunScorer
+from spacy_peranssumm.adapt.forecast.scores import GRADES, RunScorer, factuality, grades
 from spacy_peranssumm.llm.chat import Chat
 from spacy_peranssumm.llm.settings import ChatSettings
 
@@ -55,8 +55,8 @@ def test_evidence_is_found_at_the_end_of_a_document_longer_than_the_context():
     text = " ".join(f"Day {n} passed quietly at home." for n in range(900)) + " " + TEXT
     with ChatServer(literal_judge) as server:
         chat = chat_with(server.url, context_length=700)
-        assert judge.factuality(chat, text, "Keep the ankle raised.") == 1
-        judge.grades(chat, text, "Use ice.", "Keep the ankle raised.")
+        assert factuality(chat, text, "Keep the ankle raised.") == 1
+        grades(chat, text, "Use ice.", "Keep the ankle raised.")
     assert "Ice eases" in server.prompts[-1]
     assert max(map(len, server.prompts)) < 700 * 4
 
@@ -79,6 +79,6 @@ def test_another_judge_is_another_scale(name):
 
 def test_a_real_model_gives_usable_grades(ollama):
     chat = chat_with(ollama)
-    grades = judge.grades(chat, TEXT, "Use ice.", "Ice helps.")
-    assert list(grades) == list(judge.GRADES) and set(grades.values()) <= {0, 0.25, 0.5, 0.75, 1}
+    given = grades(chat, TEXT, "Use ice.", "Ice helps.")
+    assert list(given) == list(GRADES) and set(given.values()) <= {0, 0.25, 0.5, 0.75, 1}
     assert chat.usage.requests == 1

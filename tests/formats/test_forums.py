@@ -8,7 +8,6 @@ import pytest
 
 from spacy_peranssumm import InputError
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.threads import left_out
 
 
 def row(**attributes):
@@ -158,6 +157,7 @@ def test_discourse_topic_over_two_pages(read):
 def test_real_exports(shared_data, name, expected):
     threads = load_threads(shared_data / "threads" / name)
     answers = [answer for thread in threads for answer in thread.answers]
-    assert (len(threads), len(answers), sum(map(left_out, threads), Counter())) == expected
+    left_out = sum((Counter(thread.extra.get("left_out")) for thread in threads), Counter())
+    assert (len(threads), len(answers), left_out) == expected
     assert sum(len(thread.extra.get("answer_ids", ())) for thread in threads) == len(answers)
     assert not [answer for answer in answers if "</p>" in answer or "&amp;" in answer]

@@ -49,7 +49,7 @@ def tips():
 
 @pytest.fixture(scope="module")
 def fitted(tips, tmp_path_factory):
-    bank = tmp_path_factory.mktemp("bank") / "tips.jsonl"
+    bank = tmp_path_factory.mktemp("bank") / "tips.spacy"
     write_threads(tips, bank)
     nlp = load("local", paths__examples=str(bank))
     bank.unlink()

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from ...errors import InputError, SetupError
 from ...metrics import chosen_metrics
 
-# A change to any definition in features.py, scores.py, judge.py or extractor.py is a new version.
+# A change to any definition in features.py, scores.py or extractor.py is a new version.
 VERSION = 1
 METRICS = ("rouge", "bertscore", "factuality", "judge")
 LLM_METRICS = frozenset({"factuality", "judge"})

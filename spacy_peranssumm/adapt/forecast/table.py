@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
+from ...formats.reading import source_entries
+from ...formats.records import ReadOptions, TableRow, all_good
 from ...formats.source import open_source
-from ...formats.tables import HEADER_ROWS
-from ...text.words import counted
 from . import TableRecipe
 
 Row = Mapping[str, str | float | bool]
@@ -47,30 +47,23 @@ def write_table(rows: Sequence[Row], recipe: TableRecipe, path: Path) -> None:
 
 
 def read_table(path: str | Path) -> Table:
-    with open_source(path) as source:
-        place, lines = source.name, list(source.lines())
-    try:
-        header, rows = _cells(lines, place)
-    except csv.Error as error:
-        raise InputError(
-            f"{place}: this is no readable table ({error}); save it as CSV."
-        ) from error
+    place, rows = str(path), _rows(path)
     names, numbers = {}, {}
-    for position, column in enumerate(header):
-        cells = {line: row[position].strip() for line, row in rows.items()}
+    for column in next(iter(rows.values())):
+        cells = {line: row.get(column, "") for line, row in rows.items()}
         if column in _NAMES:
             if blank := [line for line, cell in cells.items() if not cell]:
-                raise InputError(f"{place}, line {blank[0]}: {column} is empty; fill it in.")
+                raise InputError(f"{blank[0]}: {column} is empty; fill it in.")
             names[column] = np.array(list(cells.values()))
-        elif column and not re.fullmatch(r"unnamed_\d+|index|id", column):
+        elif not re.fullmatch(r"(unnamed|column)_\d+|index|id|", column):
             values = {line: _number(cell) for line, cell in cells.items()}
             bad = [line for line, value in values.items() if value is None]
             if not bad:
                 numbers[column] = np.array(list(values.values()))
-            elif len(bad) < len(values) or column == "ft":
+            elif len(bad) < len(values) or column == TUNED:
                 raise InputError(
-                    f"{place}, line {bad[0]}: {column} is {cells[bad[0]][:30]!r}, not a number "
-                    "or a truth value; correct it, or remove the row or the column."
+                    f"{bad[0]}: {column} is {cells[bad[0]][:30]!r}, not a number or a truth "
+                    "value; correct it, or remove the row or the column."
                 )
     recipes = {TableRecipe.from_json(text, place) for text in set(names.pop("recipe", ()))}
     if len(recipes) > 1:
@@ -82,34 +75,23 @@ def read_table(path: str | Path) -> Table:
     return Table(place, names, numbers, next(iter(recipes), None))
 
 
-def _cells(lines: list[str], place: str) -> tuple[list[str], dict[int, list[str]]]:
-    """The header, and the rows below it by their line numbers."""
-    for number, line in enumerate(lines[:HEADER_ROWS], 1):
-        for separator in ",;\t|":
-            header = list(map(_column_key, next(csv.reader([line], delimiter=separator), [])))
-            if {"source", "target"} <= set(header):
-                reader = csv.reader(lines[number:], delimiter=separator)
-                numbered = [(number + reader.line_num, row) for row in reader]
-                rows = {line: row for line, row in numbered if "".join(row).strip()}
-                _check_shape(header, rows, place)
-                return header, rows
-    raise InputError(
-        f"{place}: no line names the columns source and target; "
-        "give a CSV file such as `peranssumm forecast table` writes."
-    )
-
-
-def _check_shape(header: list[str], rows: dict[int, list[str]], place: str) -> None:
-    if repeated := [name for name in header if name and header.count(name) > 1]:
-        raise InputError(f"{place}: two columns are called {repeated[0]}; rename one.")
-    if not rows:
-        raise InputError(f"{place}: the table has no rows; add some.")
-    for line, row in rows.items():
-        if len(row) < len(header) or "".join(row[len(header) :]).strip():
-            raise InputError(
-                f"{place}, line {line}: the header has {counted(len(header), 'cell')} and this row "
-                f"{len(row)}; correct it."
-            )
+def _rows(path: str | Path) -> dict[str, dict[str, str]]:
+    """Each row's cells, by its place in the file."""
+    # The header is the line that has the columns which are named here.
+    options = ReadOptions(question_column="source", answer_column="target")
+    with open_source(path) as source:
+        found = list(all_good(source_entries(source, options)))
+    rows = {
+        row.place: {_column_key(name): cell for name, cell in row.record.items()}
+        for row in found
+        if isinstance(row, TableRow)
+    }
+    if not rows or not {"source", "target"} <= next(iter(rows.values())).keys():
+        raise InputError(
+            f"{path}: there are no rows under the columns source and target; "
+            "give a CSV file such as `peranssumm forecast table` writes."
+        )
+    return rows
 
 
 def _column_key(name: str) -> str:

@@ -8,9 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import SetupError
-from ...resources import CORPUS
+from ...resources import CORPUS, TRAINING_BANKS
 from ...threads import Mention, Span, Thread
-from ..sources import TRAINING_BANKS
 from .corpora import Row, read_corpus
 
 INVENTED = (*TRAINING_BANKS, CORPUS / "mention_threads.jsonl")
