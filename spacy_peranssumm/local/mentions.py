@@ -112,7 +112,8 @@ def own_chances(mention: Mention) -> dict[str, float] | None:
 
 def fit_mention_head(threads: Sequence[Thread], encoder: Encoder, start: Linear | None) -> Linear:
     """`start` is a head on the same encoder. Only the first threads are read if there are many."""
-    states, targets, count = [], [], 0
+    states, count = [], 0
+    targets: list[np.ndarray] = []
     layouts = (Layout.of(thread) for thread in threads if count < _MOST_TOKENS_TO_FIT)
     for stretch in read_stretches(layouts, encoder):
         states.append(stretch.tokens.states)

@@ -128,7 +128,11 @@ def build_graph(weights: Weights) -> bytes:
 
     arrays = {name: a.T if name.endswith(MATRICES) else a for name, a in weights.items()}
     arrays["words_scale"] = weights["words_scale"][:, None]
-    inputs = {"input_ids": [1, "tokens"], "position_ids": [1, "tokens"], "lengths": ["windows"]}
+    inputs: dict[str, Any] = {
+        "input_ids": (1, "tokens"),
+        "position_ids": (1, "tokens"),
+        "lengths": ("windows",),
+    }
     graph = helper.make_graph(
         nodes,
         "encoder",
