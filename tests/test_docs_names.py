@@ -4,6 +4,7 @@ import json
 import pkgutil
 import re
 import shlex
+import tomllib
 
 import pytest
 import spacy
@@ -12,7 +13,7 @@ import typer.main
 from support.manual import PAGES, ROOT, anchors, examples, inline_code, name_of, prose
 
 from spacy_peranssumm.cli.app import app
-from spacy_peranssumm.llm.settings import ChatSettings
+from spacy_peranssumm.llm import ChatSettings
 from spacy_peranssumm.models.hub import PINS
 
 REFERENCE = ROOT / "docs/reference"
@@ -83,3 +84,14 @@ def test_the_default_settings():
 
 def test_every_pinned_download_is_listed():
     assert set(PINS) <= set(inline_code(REFERENCE / "privacy.md"))
+
+
+def test_the_map_of_the_source_follows_the_layers():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    layers = [set(layer.split(" | ")) for layer in contracts["contracts"][0]["layers"]]
+    parts = re.findall(r"`(\w+)(?:/|\.py)`(?=[^\n]*\|[^\n]*\|)", prose(REFERENCE / "source.md"))
+    assert set(parts) == {
+        module.name for module in pkgutil.iter_modules([ROOT / "spacy_peranssumm"])
+    } - {"__main__"}
+    depths = [next(n for n, layer in enumerate(layers) if part in layer) for part in parts]
+    assert depths == sorted(depths)

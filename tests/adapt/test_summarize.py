@@ -6,7 +6,7 @@ import pytest
 from support.chat_server import error, own_part, prompt_of
 
 from spacy_peranssumm.formats.reading import load_threads
-from spacy_peranssumm.llm.messages import UnusableReply
+from spacy_peranssumm.llm import UnusableReply
 from spacy_peranssumm.llm.summaries import CopiedExample, cleaned
 
 TEA = {"id": "tea", "text": "Ann brews green tea each morning.", "summary": "Ann is fond of tea."}

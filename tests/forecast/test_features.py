@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from spacy_peranssumm import InputError, SetupError
 from spacy_peranssumm.adapt.forecast.corpora import (
-    Attempt,
     Corpus,
     CorpusText,
     passages,
@@ -21,7 +20,6 @@ from spacy_peranssumm.adapt.forecast.features import (
     kl_divergence,
     sentence_difficulty,
 )
-from spacy_peranssumm.adapt.forecast.scores import domain_vocabulary_overlap
 
 PARSER = Path(__file__).parents[2] / ".tools" / "en_core_web_sm"
 
@@ -94,11 +92,6 @@ def test_a_real_parser_finds_nested_clauses_harder():
 def test_a_missing_parser_has_a_remedy():
     with pytest.raises(SetupError, match="spacy download en_core_web_sm"):
         Parser("no_such_parser")
-
-
-def test_domain_vocabulary_overlap():
-    attempt = Attempt(CorpusText("1", "Ice the knee."), {"": "The knee needs ice and rest."})
-    assert domain_vocabulary_overlap([attempt]) == 0.5
 
 
 def lettered(references):

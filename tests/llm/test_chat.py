@@ -9,10 +9,15 @@ import pytest
 from support.chat_server import BAD_REPLIES, FAULTS, ChatServer, Raw, completion, error, prompt_of
 
 from spacy_peranssumm import SetupError, ThreadError
-from spacy_peranssumm.llm.chat import Chat
-from spacy_peranssumm.llm.messages import Prompt, PromptTooLong, UnusableReply
-from spacy_peranssumm.llm.replies import json_object, object_schema
-from spacy_peranssumm.llm.settings import ChatSettings
+from spacy_peranssumm.llm import (
+    Chat,
+    ChatSettings,
+    Prompt,
+    PromptTooLong,
+    UnusableReply,
+    json_object,
+    object_schema,
+)
 
 SCHEMA = object_schema({"a": {"type": "integer"}})
 GOOD = '{"a": 1}'

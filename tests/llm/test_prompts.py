@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from spacy_peranssumm import Thread, ThreadError
 from spacy_peranssumm.formats.reading import load_threads
 from spacy_peranssumm.labels import PERSPECTIVES
+from spacy_peranssumm.llm import UnusableReply
 from spacy_peranssumm.llm.context import Room, plan
-from spacy_peranssumm.llm.messages import UnusableReply
 from spacy_peranssumm.llm.spans import SpanStyle, SpanWork, with_found_spans
 from spacy_peranssumm.llm.templates import guidelines_for, read_template
 from spacy_peranssumm.resources import STARTER_BANK

@@ -5,10 +5,8 @@ from support.ollama import SMALL_MODEL
 from support.pipelines import annotate, load
 
 from spacy_peranssumm import SetupError, Thread
-from spacy_peranssumm.llm.chat import Chat
-from spacy_peranssumm.llm.messages import Prompt, PromptTooLong, Sampling
-from spacy_peranssumm.llm.replies import object_schema
-from spacy_peranssumm.llm.settings import ChatSettings
+from spacy_peranssumm.llm import Chat, ChatSettings, Prompt, PromptTooLong, object_schema
+from spacy_peranssumm.llm.messages import Sampling
 
 SHORT = {"question": "What helps a sore throat?", "answers": ["Gargle with warm salt water."]}
 
