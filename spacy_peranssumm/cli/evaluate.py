@@ -23,11 +23,11 @@ from ..metrics.scoring import score
 from ..outputs import Output
 from ..resources import TRAINING_BANKS
 from ..text.words import counted
-from .console import with_bar
+from .console import say, with_bar
 from .options import AsJson, Force
 from .score_sheet import ScoreSheet
 
-_MODEL = "NAME_OR_PATH"
+_Model = Annotated[str, Option(metavar="NAME_OR_PATH", help="Your own copy of the model.")]
 
 
 def command(
@@ -60,11 +60,11 @@ def command(
     allow_overlap: Annotated[
         bool, Option("--allow-overlap", help="Score even threads that were learnt from.")
     ] = False,
-    bertscore_model: Annotated[str, Option(metavar=_MODEL)] = MetricModels.bertscore,
-    alignscore_checkpoint: Annotated[str, Option(metavar=_MODEL)] = MetricModels.alignscore,
-    alignscore_encoder: Annotated[str, Option(metavar=_MODEL)] = MetricModels.alignscore_encoder,
-    summac_model: Annotated[str, Option(metavar=_MODEL)] = MetricModels.summac,
-    faithfulness_model: Annotated[str, Option(metavar=_MODEL)] = MetricModels.faithfulness,
+    bertscore_model: _Model = MetricModels.bertscore,
+    alignscore_checkpoint: _Model = MetricModels.alignscore,
+    alignscore_encoder: _Model = MetricModels.alignscore_encoder,
+    summac_model: _Model = MetricModels.summac,
+    faithfulness_model: _Model = MetricModels.faithfulness,
 ) -> None:
     names = chosen_metrics(metrics)
     runs, banks = [predicted, *filter(None, [against])], bank or list(TRAINING_BANKS)
@@ -83,7 +83,7 @@ def command(
     else:
         sheet.show(published=evaluation.gold_is_puma if published is None else published)
     for note in sheet.notes:
-        typer.echo(note, err=True)
+        say(note)
     if saved:
         with saved.file() as draft:
             sheet.save(draft)
@@ -133,9 +133,8 @@ class _Evaluation:
                 self._overlap(f"{finding} {count} of its threads", "annotate other threads,")
 
     def _some_of_the_gold(self, ids: Sequence[str]) -> str:
-        return (
-            f"{len(ids)} of the {counted(len(self._pairing.gold), 'gold thread')} ({name_ids(ids)})"
-        )
+        gold = counted(len(self._pairing.gold), "gold thread")
+        return f"{len(ids)} of the {gold} ({name_ids(ids)})"
 
     def _overlap(self, finding: str, remedy: str) -> None:
         finding += ", which inflates the scores"
@@ -161,8 +160,8 @@ class _Evaluation:
         if labelled := counts["threads_model_labelled"]:
             total = counted(counts["threads"], "thread")
             sheet.notes.append(
-                f"The gold is model-labelled ({labelled} of {total}), so the "
-                "scores measure agreement with a model, not with people."
+                f"The gold is model-labelled ({labelled} of {total}), so the scores measure "
+                "agreement with a model, not with people."
             )
         for other in others:
             sheet.other_run, sheet.differences = other.values, ours.minus(other, resamples)

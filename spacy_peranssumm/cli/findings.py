@@ -160,7 +160,7 @@ def _chosen(findings: Findings, item: str | None, top: int | None) -> Iterator[R
         shown += 1
         yield from group
     if next(items, None):
-        say(f"These are the first {counted(shown, 'item')}; --top gives more.")
+        say(f"The list stops after {counted(shown, 'item')}; --top gives more.")
     elif not shown:
         named = "No item is" if item is None else f"{item!r} is not"
         least = findings.settings.least

@@ -5,16 +5,14 @@ import re
 from rapidfuzz.distance import OSA, Levenshtein
 
 from .searchable import fold_words
+from .words import NEGATIONS
 
 # A quote earns one point for every six words. Typos are free; other changes cost points.
 _WORDS_PER_POINT = 6
 _SLIP, _OTHER_WORD, _OTHER_CLAIM = 1, 5, 10
 _LONGEST_CHANGE = 40
 
-_NEGATIONS = frozenset(
-    "no not never none nothing nobody nor neither without cannot cant dont doesnt didnt isnt "
-    "arent wasnt werent wont wouldnt shouldnt couldnt mustnt havent hasnt hadnt aint".split()
-)
+_NEGATIONS = NEGATIONS | {"without"}
 _FUNCTION_WORDS = frozenset(
     "a an the this that these those some any i im ive me my you u your ur youre he she it its we "
     "they them their there is am are r was were be been do does did have has had will would can "

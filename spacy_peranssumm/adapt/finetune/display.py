@@ -1,7 +1,7 @@
 """What a run shows: its plan, its progress and its results, in words, tables and plots."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,6 @@ from .folder import Checkpoint, Report
 from .plan import PlannedStage
 
 _LOG_SECONDS = 30
-_BARS = "▁▂▃▄▅▆▇█"
-_CURVE_STEPS = 24
 
 _COLUMNS = {
     "ROUGE1": "ROUGE-1",
@@ -75,12 +73,6 @@ class Watcher:
         self._bar.update(task, completed=done, total=total, note=note)
         if done == total:
             self._bar.remove_task(task)
-
-
-def sparkline(values: Sequence[float]) -> str:
-    """The latest values, on a scale from 0 to the highest so far."""
-    top = max(values) or 1
-    return "".join(_BARS[round(v / top * (len(_BARS) - 1))] for v in values[-_CURVE_STEPS:])
 
 
 def data_lines(counts: Mapping[str, int]) -> Iterator[str]:

@@ -11,7 +11,6 @@ from trl import GRPOConfig, GRPOTrainer
 
 from ...llm.backends.huggingface import chat_token_ids
 from ...metrics.overlap import pair_bleu, pair_rouge
-from .display import sparkline
 from .folder import Checkpoint
 from .recipe import CollapseSettings, RewardWeights
 from .trainers import Keeper, StageRun
@@ -161,8 +160,7 @@ class _Guard(Keeper):
         self.end_step(save=validates)
 
     def note(self) -> str:
-        rewards = [step["reward"] for step in self.checkpoint.history]
-        return f"reward {rewards[-1]:.3f} {sparkline(rewards)}"
+        return f"reward {self.checkpoint.history[-1]['reward']:.3f}"
 
     def _keep_if_best(self, step: int) -> None:
         checkpoint = self.checkpoint
