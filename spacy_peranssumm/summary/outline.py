@@ -6,7 +6,6 @@ One outline serves all labels, so that no sentence is quoted twice.
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import chain
 
 from .passages import Discussion, Passage, Place, Voice
 from .things import Thing
@@ -63,11 +62,6 @@ class Outline:
     def has(self, passage: Passage) -> bool:
         return passage.place in self._quoted
 
-    def answers(self) -> set[int]:
-        """The answers that are quoted, or that say the same as a quotation."""
-        echoes = (passage.place for point in self.points for passage in point.echoes)
-        return {answer for answer, _ in chain(self._quoted, echoes)}
-
     def point_of(self, passage: Passage) -> Point:
         return self._quoted[passage.place][0]
 
@@ -97,6 +91,18 @@ class Outline:
             return self._extend(passage)
         return self._quote(passage, self.point_of(other), link, about)
 
+    def add_reply(self, reply: Passage, passage: Passage) -> None:
+        """Quotes a rebuttal right after what it rebuts, and moves it there if it is elsewhere."""
+        own, point = self.add_beside(reply, passage), self.point_of(passage)
+        if own is not point:
+            self._absorb(point, own)
+            self._index(point)
+        (_, rebuttal), (_, rebutted) = self._quoted[reply.place], self._quoted[passage.place]
+        if rebuttal is not rebutted:
+            point.quotations.remove(rebuttal)
+            point.quotations.insert(point.quotations.index(rebutted) + 1, rebuttal)
+            rebuttal.link, rebuttal.about = "A reply", None
+
     def _quote(
         self, passage: Passage, point: Point, link: str = "", about: Thing | None = None
     ) -> Point:
@@ -111,12 +117,7 @@ class Outline:
         (point, quotation), *others = dict.fromkeys(shared)
         self.spent[point.label] += self.cost(passage)
         for other_point in dict.fromkeys(other for other, _ in others if other is not point):
-            self.points.remove(other_point)
-            point.kind = min(point.kind, other_point.kind)
-            point.quotations += other_point.quotations
-            point.things += other_point.things
-            point.verdicts |= other_point.verdicts
-            point.echoes += other_point.echoes
+            self._absorb(point, other_point)
         for _, other in others:
             quotation.positions |= other.positions
             point.quotations.remove(other)
@@ -125,6 +126,14 @@ class Outline:
         quotation.positions.update(passage.positions)
         self._index(point)
         return point
+
+    def _absorb(self, point: Point, other: Point) -> None:
+        self.points.remove(other)
+        point.kind = min(point.kind, other.kind)
+        point.quotations += other.quotations
+        point.things += other.things
+        point.verdicts |= other.verdicts
+        point.echoes += other.echoes
 
     def _index(self, point: Point) -> None:
         for quotation in point.quotations:

@@ -13,7 +13,7 @@ from ..text.filler import LINK, is_advert, is_aside, is_small_talk, may_link
 from ..text.posts import read_answers, repeated_posts
 from ..text.sentences import Role, Sentence, is_closed
 from ..text.words import EVERYDAY_STEMS, stems
-from ..threads import Mention, Thread
+from ..threads import Mention, Span, Thread
 
 Place = tuple[int, int]
 """An answer's index and a sentence's position in it."""
@@ -179,6 +179,7 @@ class Discussion:
     """A thread's answers as sentences, with who wrote each and which spans hold it.
 
     `ignored` holds the answers that are neither counted nor quoted: copies of a post, and adverts.
+    `worth` holds how much a reader would miss each sentence, from 0 to 1, where a tagger said so.
     """
 
     def __init__(self, thread: Thread) -> None:
@@ -196,7 +197,10 @@ class Discussion:
         self._passages: dict[Place, Passage] = {}
         self.by_label: dict[str, list[Passage]] = {label: [] for label in thread.labels()}
         self.labels_at: dict[Place, list[str]] = defaultdict(list)
-        for index, label, place in sorted(self._span_places(), key=lambda found: found[2]):
+        self.worth: dict[Place, float] = {}
+        for index, label, place, worth in sorted(self._span_places(), key=lambda found: found[2]):
+            if worth is not None:
+                self.worth[place] = worth
             passage = self.passage(place)
             passage.spans.append(index)
             if label not in self.labels_at[place]:
@@ -236,11 +240,21 @@ class Discussion:
             if any(map(str.isalnum, text[max(start, sentence.start) : min(end, sentence.end)])):
                 yield position
 
-    def _span_places(self) -> Iterator[tuple[int, str, Place]]:
+    def _span_places(self) -> Iterator[tuple[int, str, Place, float | None]]:
         for index, span in enumerate(self.thread.spans or ()):
-            for position in self.positions(span.answer, span.start, span.end):
+            positions = list(self.positions(span.answer, span.start, span.end))
+            for position, worth in zip(positions, _worths(span, len(positions)), strict=True):
                 if self.answers[span.answer][position].role is Role.OWN:
-                    yield index, span.label, (span.answer, position)
+                    yield index, span.label, (span.answer, position), worth
+
+
+def _worths(span: Span, sentences: int) -> Sequence[float | None]:
+    """The tagger's number for each sentence, unless the span was edited or is someone else's."""
+    worths = span.extra.get("worth")
+    if not isinstance(worths, list) or len(worths) != sentences:
+        return [None] * sentences
+    is_sound = all(type(worth) in (int, float) and 0 <= worth <= 1 for worth in worths)
+    return worths if is_sound else [None] * sentences
 
 
 def find_passages(thread: Thread, label: str) -> list[Passage]:

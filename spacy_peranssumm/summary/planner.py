@@ -1,8 +1,8 @@
 """Chooses what a thread's summaries say: the tally of yes and no, the things that several name,
-urgent advice, and then whatever else is most central, until the words run out.
+urgent advice, and then what a reader would miss most, until the words run out.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from math import log2, sqrt
 
@@ -23,18 +23,26 @@ _LONGEST_LAST_RESORT = 200
 _LONGEST_COINCIDENCE = 12
 _LONGEST_SMALL_TALK = 25
 _LEAD_IN = 4
-_LEEWAY = 18
+_LEEWAY = 8
 _LEAST_FOR_THINGS = 90
 
-_ASIDE_LABELS = frozenset({"QUESTION"})
-_FLOOR = 0.8
+# What a sentence must be worth to be quoted at all, to back a count, to be another side on slight
+# evidence, and to run over the budget.
+_LEAST_WORTH = 0.2
+_WORTH_A_COUNT = 0.3
+_WORTH_A_RIVAL = 0.4
+_WORTH_MORE_WORDS = 0.6
+# Shares of the budget.
+_OVERRUN = 1.4
+_FLOOR = 0.5
+
 _FEW_PASSAGES = 4
 _MOST_URGENT = 12
-_MOST_MISSES = 12
+_MOST_MISSES = 30
 _ANSWERS_BACK = 20
 # A thing is best counted where it is advised or blamed.
-_HOME_WEIGHTS = {"SUGGESTION": 2.0, "CAUSE": 2.0, "QUESTION": 0.2}
-_SHARE_WEIGHTS = {"QUESTION": 0.5}
+_HOME_WEIGHTS = {"SUGGESTION": 1.5, "CAUSE": 1.5, "QUESTION": 0.2}
+_SIDE_BONUS, _MARKED_BONUS = 1.4, 1.5
 _HOMES_OF_URGENT_ADVICE = ("SUGGESTION", "INFORMATION", "CAUSE", "EXPERIENCE", "QUESTION")
 
 
@@ -46,16 +54,17 @@ def plan(discussion: Discussion) -> Outline:
     planner.add_verdicts()
     planner.add_things(max(budget, _LEAST_FOR_THINGS))
     planner.add_urgent()
+    planner.add_labels(budget)
     planner.fill(budget)
     return planner.outline
 
 
 def word_budget(words: int, answers: int) -> float:
-    """The words for all of a thread's summaries: 70 for 100, 250 for 1,000, 620 for 100,000.
+    """The words for all of a thread's summaries: 50 for 100, 230 for 1,000, 620 for 100,000.
 
     Many answers repeat one another. Fewer than five do not, and get more.
     """
-    return min(50 + words / 5, 55 * log2(2 + words / 40)) + 130 * (answers < 5)
+    return min(30 + words / 5, 55 * log2(2 + words / 40)) + 140 * (answers < 5)
 
 
 def _fits(passage: Passage, most_words: int = _LONGEST_QUOTATION) -> bool:
@@ -93,6 +102,7 @@ class _Planner:
             label: [passage for passage in passages if passage.answer not in discussion.ignored]
             for label, passages in discussion.by_label.items()
         }
+        self.echoes = {label: _echoes(pool) for label, pool in self.pools.items()}
         self.reserved: dict[Place, str] = {}
         for label in sorted(self.pools, key=lambda label: len(self.pools[label])):
             self._reserve(label)
@@ -153,60 +163,38 @@ class _Planner:
             elif label:
                 self.outline.more_urgent[label].append(passage)
 
+    def add_labels(self, budget: float) -> None:
+        """Each label gets a point, and more where counts took all the words."""
+        spent = self.outline.spent
+        floor = _FLOOR * budget / len(self.pools) * (spent.total() >= budget)
+        for label in sorted(self.pools, key=lambda label: len(self.pools[label])):
+            best = self.ranking.best_first(self.echoes[label])
+            while spent[label] <= floor and (passage := next(best, None)):
+                if spent[label] and self.ranking.worth(passage) < _LEAST_WORTH:
+                    break
+                if self._is_new(passage, label):
+                    self._add_other(passage, label, self.echoes[label][passage])
+            self._add_last_resort(label)
+
     def fill(self, budget: float) -> None:
-        """Each label gets a point, then each answer or remedy that has none, and then the rest.
-
-        A reader misses an answer that is left out more than a second sentence from another.
-        """
-        echoes = {label: _echoes(pool) for label, pool in self.pools.items()}
-        # Where counts took all the words, what answers the question still needs some.
-        floor = _FLOOR * budget * (self.outline.spent.total() >= budget)
-        self._fill_labels(echoes, 0, 0)
-        self._fill_answers(echoes, budget)
-        self._fill_labels(echoes, budget, floor)
-
-    def _fill_answers(self, echoes: dict[str, Echoes], budget: float) -> None:
-        every = {passage: same for own in echoes.values() for passage, same in own.items()}
-        heard, misses = self.outline.answers(), 0
-        for passage in self.ranking.best_first(every):
-            room = budget - self.outline.spent.total()
-            if room <= 0 or misses > _MOST_MISSES:
+        """The best passages of any label, while they fit. Main points may run over the budget."""
+        spent, misses = self.outline.spent, 0
+        echoes = {
+            passage: same
+            for own in self.echoes.values()
+            for passage, same in own.items()
+            if self.ranking.worth(passage) >= _LEAST_WORTH
+        }
+        for passage in self.ranking.best_first(echoes):
+            if spent.total() >= _OVERRUN * budget or misses > _MOST_MISSES:
                 return
+            is_main = self.ranking.worth(passage) >= _WORTH_MORE_WORDS
+            room = budget * (_OVERRUN if is_main else 1) - spent.total()
             label = self._label(passage)
-            is_news = passage.answer not in heard or self.ranking.new_things(passage)
-            if not is_news or label.upper() in _ASIDE_LABELS:
-                continue
-            if self.outline.cost(passage) > room + _LEEWAY:
+            if room <= 0 or self.outline.cost(passage) > room + _LEEWAY:
                 misses += 1
             elif self._is_new(passage, label):
-                self._add_other(passage, label, every[passage])
-                heard = self.outline.answers()
-
-    def _fill_labels(self, echoes: dict[str, Echoes], budget: float, floor: float) -> None:
-        """Each label gets a point, and then words by its share. The furthest behind goes next.
-
-        Even with no words left of the `budget`, a label gets its share of the `floor`.
-        """
-        spent = self.outline.spent
-        queues = {label: self.ranking.best_first(echoes[label]) for label in self.pools}
-        shares = {
-            label: (sqrt(sum(passage.sentence.length for passage in pool)) + 1)
-            * _SHARE_WEIGHTS.get(label.upper(), 1.0)
-            for label, pool in self.pools.items()
-        }
-        floors = {label: floor * shares[label] / sum(shares.values()) for label in shares}
-        misses: Counter[str] = Counter()
-        while queues:
-            label = min(queues, key=lambda label: (spent[label] / shares[label], shares[label]))
-            room = max(budget - spent.total(), floors[label] - spent[label])
-            is_done = spent[label] and (room <= 0 or misses[label] > _MOST_MISSES)
-            if is_done or not (passage := next(queues[label], None)):
-                del queues[label]
-                self._add_last_resort(label)
-            elif spent[label] and self.outline.cost(passage) / 2 > room:
-                misses[label] += 1
-            elif self._is_new(passage, label):
-                self._add_other(passage, label, echoes[label][passage])
+                self._add_other(passage, label, echoes[passage])
 
     def _add(self, passage: Passage, label: str, kind: Kind) -> Point:
         self.ranking.note(passage)
@@ -256,7 +244,8 @@ class _Planner:
         """A summary that showed one side of a dispute would report an agreement."""
         for position in passage.positions:
             if reply := self.rebuttals.pop(passage.sentences[position].words, None):
-                self._add_beside(reply, passage, "A reply")
+                self.ranking.note(reply)
+                self.outline.add_reply(reply, passage)
         for place in passage.places:
             for thing in self.things_at[place]:
                 own = thing.namings[place]
@@ -269,7 +258,8 @@ class _Planner:
         if len(point.quotations) == 1:
             rivals = list(filter(_fits, self.ranking.rivals(passage, self.pools[point.label])))
             if not any(map(self.outline.has, rivals)) and (rival := self._best(rivals)):
-                self._add_beside(rival, passage, "But")
+                is_opposed = self.ranking.verdict(rival) or rival.sentence.instructs
+                self._add_beside(rival, passage, "But" if is_opposed else "")
 
     def _weigh(self, thing: Thing, own: Naming) -> None:
         """Quotes someone on the other side of a thing; on both sides, if `own` takes neither."""
@@ -278,6 +268,8 @@ class _Planner:
             naming
             for naming in thing.namings.values()
             if voices[naming.passage.answer] != voices[own.passage.answer]
+            and naming.side
+            and (self._is_plain(naming) or self.ranking.worth(naming.passage) >= _WORTH_A_RIVAL)
         ]
         is_disputed = any(naming.side < 0 for naming in others)
         sides = [-1 if own.side > 0 else 1] if own.side else [1, -1] * is_disputed
@@ -285,48 +277,45 @@ class _Planner:
         for side in sides:
             namings = [n for n in others if n.side * side > 0 and _fits(n.passage)]
             if namings and not any(self.outline.has(naming.passage) for naming in namings):
-                point = self.outline.point_of(own.passage)
-                alike = [n for n in namings if point.label in self.discussion.labels_of(n.passage)]
-                rival = self._best_naming(self._leaving_alone(alike or namings, point.label), side)
-                # "But" claims a dispute, so it rests on the writers' words and not on a stance.
-                is_opposed = any(
-                    one.objects and other.side > 0 for one, other in ((last, rival), (rival, last))
-                )
+                label = self.outline.point_of(own.passage).label
+                rival = self._best_naming(self._leaving_alone(namings, label), side)
+                is_opposed = self._is_plain(last) and self._is_plain(rival)
                 self._add_beside(rival.passage, own.passage, "But" * is_opposed, thing)
                 last = rival
 
+    def _is_plain(self, naming: Naming) -> bool:
+        """Whether the writer's words show its side, and so does its stance if there can be one."""
+        return abs(naming.side) > (self.discussion.thread.mentions is not None)
+
     def _lead(self, thing: Thing) -> Passage | None:
-        """The best quotation of the side that most take, under the label that most use."""
+        """The best quotation of the side that most take."""
         namings = [n for n in thing.namings.values() if n.passage.spans and _fits(n.passage)]
-        if not namings:
+        if not any(self.ranking.worth(n.passage) >= _WORTH_A_COUNT for n in namings):
             return None
         majority = 1 if sum(naming.side for naming in namings) >= 0 else -1
-        namings = self._leaving_alone(namings)
-        homes: dict[str, float] = defaultdict(float)
-        for naming in namings:
-            label = self._label(naming.passage)
-            homes[label] += _HOME_WEIGHTS.get(label.upper(), 1.0) * (2 if naming.mention else 1)
-        home = max(homes, key=lambda label: (homes[label], -len(self.pools[label])))
-        namings = [naming for naming in namings if self._label(naming.passage) == home]
-        return self._best_naming(namings, majority).passage
+        return self._best_naming(self._leaving_alone(namings), majority).passage
 
     def _best_naming(self, namings: list[Naming], side: int) -> Naming:
-        """Short, marked, clearly on that side, and naming other things that want a quotation."""
+        """Telling, marked, clearly on that side, and naming other things that want a quotation."""
 
-        def worth(naming: Naming) -> float:
+        def merit(naming: Naming) -> float:
             passage = naming.passage
             uncounted = len(self.uncounted.intersection(self.things_at[passage.place]))
-            value = self.ranking.gain(passage) * (2 + uncounted) * 2 ** (naming.side * side)
-            value *= (2 if naming.mention else 1) * (0.3 if says_little(passage) else 1)
-            return value / (self.outline.cost(passage) + 8) ** 0.25
+            value = (
+                self.ranking.gain(passage) * (2 + uncounted) * _SIDE_BONUS ** (naming.side * side)
+            )
+            value *= (_MARKED_BONUS if naming.mention else 1) * (0.3 if says_little(passage) else 1)
+            labels = self.discussion.labels_of(passage)
+            return value * max((_HOME_WEIGHTS.get(label.upper(), 1) for label in labels), default=1)
 
-        return max(namings, key=worth)
+        return max(namings, key=merit)
 
     def _best_opening(self, openings: list[Passage]) -> Passage | None:
         """A yes or no, with the sentence after it where that gives the reason."""
         seconds = (self.discussion.passage((p.answer, 1)) for p in openings if len(p.sentences) > 1)
         options = [p for p in [*openings, *seconds] if p.positions[0] == 0 and _fits(p)]
         tagged = [passage for passage in options if passage.spans]
+        tagged = [passage for passage in tagged if not says_little(passage)] or tagged
         telling = [passage for passage in tagged if self._label(passage).upper() == "INFORMATION"]
         return self._best(telling or tagged or options)
 

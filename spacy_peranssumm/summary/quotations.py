@@ -1,6 +1,7 @@
 """Writes points as counts and quotations, so that nothing reads as the tool's own advice."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from ..text import cues
 from ..text.sentences import is_closed
@@ -88,23 +89,37 @@ def _backing(point: Point) -> int:
 
 
 def _merged(points: list[Point], discussion: Discussion) -> list[Point]:
-    """What one answer alone says stays together and in its order, at its best point's rank."""
+    """What one answer alone says stays together and in its order, at its best point's rank.
+
+    Sentences that run on from a quotation, or into it, become part of it.
+    """
     groups: dict[Point | int, list[Point]] = {}
     for point in points:
-        is_plain = point.kind is Kind.OTHER and len(point.voices) < 2 and not point.quotations[1:]
-        groups.setdefault(point.quotations[0].answer if is_plain else point, []).append(point)
+        groups.setdefault(point.quotations[0].answer if _is_plain(point) else point, []).append(
+            point
+        )
     merged: list[Point] = []
-    for first, *rest in (sorted(group, key=_first_position) for group in groups.values()):
-        merged.append(first)
-        for point in rest:
-            last, quotation = merged[-1].quotations[0], point.quotations[0]
-            if _runs_on(last, quotation, discussion):
-                joined = Quotation(last.answer, last.positions | quotation.positions)
-                echoes = merged[-1].echoes + point.echoes
-                merged[-1] = Point(point.label, point.kind, [joined], echoes=echoes)
-            else:
-                merged.append(point)
+    for point in chain(*(sorted(group, key=_first_position) for group in groups.values())):
+        if not (_is_plain(point) and any(_joins(point, other, discussion) for other in merged)):
+            merged.append(point)
     return merged
+
+
+def _is_plain(point: Point) -> bool:
+    return point.kind is Kind.OTHER and len(point.voices) < 2 and not point.quotations[1:]
+
+
+def _joins(point: Point, other: Point, discussion: Discussion) -> bool:
+    """Adds a plain point to the quotation of `other` that it stands next to, if there is one."""
+    own = point.quotations[0]
+    for quotation in other.quotations if len(other.voices) < 2 else ():
+        if own.answer == quotation.answer and (
+            _runs_on(quotation, own, discussion) or _runs_on(own, quotation, discussion)
+        ):
+            quotation.positions |= own.positions
+            other.echoes += point.echoes
+            return True
+    return False
 
 
 def _first_position(point: Point) -> int:
@@ -136,6 +151,8 @@ def _lead_in(point: Point, before: Point | None, discussion: Discussion) -> str:
             not (label in _CLAIMS and _is_disowned(first, discussion))
         )
     # A bare quotation would seem to belong to the count, or the speaker, before it.
+    if before.kind is not point.kind and before.quotations[-1].answer == first.answer:
+        return "The same answer: "
     if before.kind is not point.kind or len(before.voices) > 1:
         return "Also: "
     is_another = before.quotations[-1].answer != first.answer and point.label.upper() != "QUESTION"
@@ -184,6 +201,8 @@ def _quotations(point: Point, discussion: Discussion) -> str:
             parts.append("The asker:")
         elif link:
             parts.append(f"{link[0].upper()}{link[1:]}:")
+        elif parts:
+            parts.append("Another:")
         text = quoted_text(discussion.answers[quotation.answer], quotation.positions)
         parts.append(_in_marks(text))
     return " ".join(parts)

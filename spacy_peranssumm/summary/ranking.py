@@ -1,4 +1,4 @@
-"""Which passages are worth their words: those that say what others say and is not yet quoted."""
+"""Which passages are worth their words: those that a reader would miss, and that say more."""
 
 import heapq
 import re
@@ -13,24 +13,23 @@ from ..text.sentences import Role
 from ..text.words import EVERYDAY_STEMS, NEGATIONS, stems
 from .passages import Discussion, Passage, Voice, topic_words
 
-_MENTION_BONUS = 1.1
-_NEW_THING_WEIGHT = 12.0
-_MOST_NEW_THINGS = 4
+_WORTH_POWER = 2.0
+_NEW_THING_BONUS = 0.2
+_MOST_NEW_THINGS = 3
 _EVERYDAY_WEIGHT = 0.3
 _QUESTION_WEIGHT = 1.0
 _SAID_WEIGHT = 0.4
-_LENGTH_POWER = 1.0
-_LATER_POWER = 0.25
-_SHORTEST_USEFUL = 7
-_OPENING_BONUS = 1.7
+_TOPIC_POWER = 0.5
+_LENGTH_POWER = 0.9
+_OVERHEAD = 8
+_LABEL_POWER = 0.6
+_LATER_POWER = 0.1
 _VERDICT_BONUS = 1.5
 _DANGLING = 0.7
 _LONG_THREAD = 12
-_NO_SENTENCE = 0.4
-_NO_SPAN = 0.3
-_SLIGHT = 0.6
+_NO_SPAN = 0.1
 _BY_ASKER = 0.3
-_SAME_VOICE = 0.7
+_SAME_VOICE = 0.8
 _FORUM_TALK = 0.3
 _WITH_LINK = 0.4
 _REPEAT_SHARE = 0.75
@@ -45,17 +44,20 @@ _WEAK_OPENING = re.compile(r"(?:(?:and|but|so|also) )?(?:its?|this|thats?|they|s
 _MARKS = re.compile(r"\b(?:\d+|before|after|without|if|unless|only)\b")
 _WHETHER = re.compile(
     r"(?:^|[,.?!:;-])\s*(?:is|are|am|was|do|does|did|has|have|can|could|will|would|should)\b"
-    r"(?! (?:any|some)(?:one|body))|yes or no",
+    r"(?! (?:any|some)(?:one|body))|yes or no|\breally\b|\bor not\b|\btrue\b",
     re.IGNORECASE,
 )
-_YES = re.compile(r"(?:yes+|yea+h?|yep|yup)\b(?! and no| or no| no\b| right\b)")
+_STRESS = r"(?:oh|hell|heck|absolutely|def\w+ly|certainly|of course)\W+"
+_YES = re.compile(rf"(?:{_STRESS})?(?:yes+|yea+h?|yep|yup)\b(?! and no| or no| no\b| right\b)")
 # Talk of the forum and of its people, which says nothing of the question.
 _FORUM_WORDS = stems(
     """post repost thread sub subreddit reddit forum comment reply op mod moderator upvote downvote
     vote username video pic website yahoo troll idiot moron fuck fuckin shit lmao wtf""".split()
 )
 _NO = re.compile(
-    r"no(?:pe|o*)(?:\W*$|\s*[,.!;-]| (?:it|its|you|u|they|there|not|i|because)\b)", re.IGNORECASE
+    rf"(?:(?!oh){_STRESS}not?|no(?:pe|o*))"
+    r"(?:\W*$|\s*[,.!;-]| (?:it|its|you|u|they|there|not|i|because)\b)",
+    re.IGNORECASE,
 )
 
 
@@ -77,6 +79,7 @@ class Ranking:
         self._weights |= dict.fromkeys(EVERYDAY_STEMS.intersection(uses), _EVERYDAY_WEIGHT)
         self._asks_whether = bool(_WHETHER.search(discussion.thread.question))
         self._said: set[str] = set()
+        self._by_label: Counter[tuple[str, ...]] = Counter()
         self._quoted: dict[Voice, int] = defaultdict(int)
         self._chosen: list[Passage] = []
         self._qualities: dict[Passage, float] = {}
@@ -87,6 +90,7 @@ class Ranking:
             self._weights[stem] *= _SAID_WEIGHT
         self._said |= passage.stems
         self._quoted[self._discussion.voices[passage.answer]] += 1
+        self._by_label[tuple(self._discussion.labels_of(passage))] += 1
         self._chosen.append(passage)
 
     def gain(self, passage: Passage) -> float:
@@ -94,9 +98,19 @@ class Ranking:
             self._qualities[passage] = self._quality(passage)
         # An exact sum does not depend on the set's order, which changes between runs.
         weight = fsum(map(self._weights.__getitem__, passage.stems))
+        topic = ((weight + 1) / (len(passage.stems) + 1)) ** _TOPIC_POWER
+        things = 1 + _NEW_THING_BONUS * min(self.new_things(passage), _MOST_NEW_THINGS)
         quoted = self._quoted.get(self._discussion.voices[passage.answer], 0)
-        weight += _NEW_THING_WEIGHT * min(self.new_things(passage), _MOST_NEW_THINGS)
-        return (weight + _EVERYDAY_WEIGHT) * self._qualities[passage] * _SAME_VOICE**quoted
+        # A perspective that has said little goes before one that has said much.
+        rivalry = 1 + self._by_label[tuple(self._discussion.labels_of(passage))]
+        return (
+            self._qualities[passage] * topic * things * _SAME_VOICE**quoted / rivalry**_LABEL_POWER
+        )
+
+    def worth(self, passage: Passage) -> float:
+        """How much a reader would miss its sentence, from 0 to 1."""
+        known = self._discussion.worth.get(passage.place)
+        return _guessed_worth(passage) if known is None else known
 
     def new_things(self, passage: Passage) -> int:
         """How many of its remedies and causes no summary has named. Readers miss these most."""
@@ -163,35 +177,15 @@ class Ranking:
             and {m.item for m in other.mentions} <= {m.item for m in passage.mentions}
         ]
 
-    def _confidence(self, passage: Passage) -> float:
-        """The tagger's best score for its spans; 1 where spans have no score."""
-        spans = self._discussion.thread.spans or []
-        scores = (spans[index].extra.get("score") for index in passage.spans)
-        chances = (score if isinstance(score, float) and 0 < score < 1 else 1.0 for score in scores)
-        return max(chances, default=_NO_SPAN)
-
     def _quality(self, passage: Passage) -> float:
-        discussion, quality = self._discussion, self._confidence(passage)
-        labels = set(discussion.labels_of(passage))
-        # Context that belongs to another perspective is a cost, and takes from its summary.
-        own = sum(
-            passage.sentences[place[1]].length
-            for place in passage.places
-            if not labels.isdisjoint(discussion.labels_at.get(place, ()))
-        )
-        quality *= ((own + 1) / (passage.length + 1)) ** 2
+        discussion = self._discussion
+        parts = map(discussion.passage, passage.places)
+        quality = sum(self.worth(part) ** _WORTH_POWER for part in parts) + 1e-4
+        quality /= (passage.length + _OVERHEAD) ** _LENGTH_POWER
         # Later answers drift from the question, to each other.
         quality /= (1 + passage.answer / 4) ** _LATER_POWER
-        quality /= (max(passage.length, _SHORTEST_USEFUL) + 3) ** _LENGTH_POWER
         if self.verdict(passage):
             quality *= _VERDICT_BONUS
-        if passage.mentions:
-            quality *= _MENTION_BONUS
-        elif len(passage.stems) > max(_SHORTEST_USEFUL, 0.75 * passage.length):
-            # So few little words are the mark of a string of keywords, or of another language.
-            quality *= _NO_SENTENCE
-        elif len(passage.telling) < 3:
-            quality *= _SLIGHT
         if not _FORUM_WORDS.isdisjoint(passage.stems):
             quality *= _FORUM_TALK
         if passage.has_link or passage.has_phone:
@@ -201,9 +195,14 @@ class Ranking:
             quality *= _DANGLING ** (1 if len(discussion.answers) < _LONG_THREAD else 3)
         elif _WEAK_OPENING.match(passage.sentences[passage.positions[0]].words):
             quality *= _DANGLING
-        elif not passage.positions[0]:
-            quality *= _OPENING_BONUS
         return quality * (_BY_ASKER if passage.answer in discussion.by_asker else 1)
+
+
+def _guessed_worth(passage: Passage) -> float:
+    """For spans that our tagger did not make: a sentence that names more is missed more."""
+    telling = len(topic_words(passage.sentence.words) - EVERYDAY_STEMS)
+    guess = 0.25 + 0.03 * min(telling, 7) + 0.2 * bool(passage.mentions)
+    return guess if passage.spans else _NO_SPAN
 
 
 def _is_alike(passage: Passage, other: Passage, least: int) -> bool:

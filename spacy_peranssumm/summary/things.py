@@ -15,9 +15,9 @@ from rapidfuzz.distance import OSA
 
 from ..labels import AGAINST, FOR
 from ..text import cues
-from ..text.items import ItemFinder, item_name, listed_items
+from ..text.items import ItemFinder, is_vague, item_name, listed_items
 from ..text.sentences import Role
-from ..text.words import EVERYDAY_STEMS, FUNCTION_WORDS, stem, stems
+from ..text.words import EVERYDAY_STEMS, FUNCTION_WORDS, stem
 from ..threads import Mention
 from .passages import Discussion, Passage, Place, Voice, readable
 
@@ -54,13 +54,6 @@ _GERUNDS = {
     leave buy check stay reduce switch wear hold remove talk tell find lose read write change move
     stand donate brush elevate raise breathe limit increase lower listen wash""".split()
 } | {verb: verb + verb[-1] + "ing" for verb in "put get stop cut skip quit sit set let".split()}
-# A tagger marks these now and then, but they name nothing that could be counted.
-_VAGUE = EVERYDAY_STEMS | stems(
-    """self healthy health active care talk speak love family eat drink food low high hard safe stay
-    call problem text treatment disorder together enough energy schedule plan practice support
-    weight body system check increase green light online room place issue activity group
-    inside outside loss level change amount dose portion product option symptom condition""".split()
-)
 _LIKELY = 0.6
 _SURE = 0.7
 _NEAR = 6
@@ -89,12 +82,7 @@ class Naming:
         by_stance = _stance_side(self.mention)
         # A thing is marked once in an answer, and that naming speaks for the others.
         by_words = 0 if self.is_marked_elsewhere else self.worded_side
-        return by_stance if by_stance == -by_words else by_stance + by_words
-
-    @property
-    def objects(self) -> bool:
-        """Whether it is against the thing by its own words, and by its stance if it has one."""
-        return self.worded_side < 0 and self.side <= (-2 if self.mention else -1)
+        return by_stance + by_words
 
     @cached_property
     def worded_side(self) -> int:
@@ -219,7 +207,7 @@ def _drop_doubles(points: dict[str, Thing]) -> None:
                 continue
             if part.voices == longer.voices:
                 part.is_point = False
-            elif stems(words[:start] + words[end:]) <= _VAGUE and name not in listed_items():
+            elif _is_vague(" ".join(words[:start] + words[end:])) and name not in listed_items():
                 longer.is_point = False
 
 
@@ -233,10 +221,16 @@ def _named(mentions: list[Mention]) -> list[tuple[str, Mention]]:
         same = by_stems.setdefault("".join(stem(word) or word for word in words), name)
         if name in listed_items():
             names[name] = name
-        elif not stems(words) <= _VAGUE:
+        elif not _is_vague(name):
             names[name] = same
     found = ((names.get(item_name(mention.item)), mention) for mention in mentions)
     return [(name, mention) for name, mention in found if name]
+
+
+def _is_vague(name: str) -> bool:
+    """A tagger marks such words now and then, but they name nothing that could be counted."""
+    telling = (word for word in cues.plain(name).split() if stem(word) not in EVERYDAY_STEMS)
+    return all(map(is_vague, telling))
 
 
 def _misspellings(discussion: Discussion, names: set[str]) -> dict[str, str]:
@@ -271,7 +265,8 @@ def _is_point(thing: Thing, is_asked: bool, discussion: Discussion) -> bool:
     marked = len({discussion.voices[mention.answer] for mention in thing.mentions})
     is_often_marked = marked >= _LEAST_MARKED * len(thing.voices)
     if is_asked and discussion.thread.mentions is not None:
-        return marked > 1 and (is_often_marked if listed else 2 * marked > len(thing.voices))
+        # That answers mention what was asked about is news only if they weigh up a medicine.
+        return thing.is_substance and marked > 1 and is_often_marked
     if listed and (is_often_marked or marked > 1):
         return True
     advising = {

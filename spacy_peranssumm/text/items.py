@@ -38,7 +38,9 @@ _EMPTY = FUNCTION_WORDS | frozenset(
 _EMPTY_ALONE = frozenset(
     """food eat eating meal drink time day night life people person body back head hand face skin
     eye foot leg arm pain treatment product healthy natural normal clean together support
-    feel feeling think thinking keep stop start stay make loss level amount""".split()
+    feel feeling think thinking keep stop start stay make loss level amount health active care talk
+    speak family hard safe text energy schedule plan weight system increase green online room place
+    group inside outside portion bed""".split()
 )
 # These go only where what is left is listed: "regular exercise", but not "regular meals".
 _FORMS = frozenset(

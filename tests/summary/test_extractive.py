@@ -338,12 +338,61 @@ def test_a_thing_is_not_counted_again_under_a_longer_name():
 
 
 @pytest.mark.parametrize(
-    ("other", "link"), [("Never take zinc.", "” But: “"), ("Zinc turned my tongue blue.", "” “")]
+    ("other", "link"),
+    [("Never take zinc.", "” But: “"), ("Zinc turned my tongue blue.", "” Another: “")],
 )
 def test_a_dispute_is_stated_only_where_the_words_show_one(other, link):
     marks = {"zinc": {0: "advised", 1: "harmed"}}
     thread = labelled(("SUGGESTION", "Try zinc."), ("SUGGESTION", other), mentions=marks)
     assert f"Try zinc.{link}{other}" in extract_summary(thread, "SUGGESTION").text
+
+
+def test_a_misread_stance_makes_no_dispute():
+    answers = ("SUGGESTION", "Stay away from the salt."), ("SUGGESTION", "Watch the salt.")
+    thread = labelled(*answers, mentions={"salt": {0: "warned", 1: "advised"}})
+    assert "But" not in extract_summary(thread, "SUGGESTION").text
+
+
+def test_the_subject_of_the_question_is_not_counted():
+    answers = ("SUGGESTION", "Drain the blister."), ("SUGGESTION", "Cover the blister with gauze.")
+    thread = labelled(*answers, mentions={"blister": {0: "advised", 1: "advised"}})
+    assert "mention" in extract_summary(thread, "SUGGESTION").text
+    asked = replace(thread, question="How do I treat a blister?")
+    assert "mention" not in extract_summary(asked, "SUGGESTION").text
+
+
+def with_worth(*answers):
+    """Each answer is a text, and the tagger's worth of each of its sentences."""
+    spans = [
+        Span(at, 0, len(text), "EXPERIENCE", text, {"worth": worth})
+        for at, (text, worth) in enumerate(answers)
+    ]
+    return Thread([text for text, _ in answers], spans=spans)
+
+
+STORY = "We moved to the coast in spring with two elderly spaniels. Lexapro fixed the dizziness."
+
+
+def test_a_main_point_is_kept_in_a_full_summary_and_scene_setting_is_not():
+    thread = with_worth(*((text, [0.5]) for text in filler(40)), (STORY, [0.05, 0.9]))
+    text = extract_summary(thread, "EXPERIENCE").text
+    assert "Lexapro fixed the dizziness." in text
+    assert "spaniels" not in text
+
+
+def test_a_short_thread_is_not_padded_with_what_nobody_would_miss():
+    text = extract_summary(with_worth((STORY, [0.05, 0.9])), "EXPERIENCE").text
+    assert quotations(text) == ["Lexapro fixed the dizziness."]
+
+
+@pytest.mark.parametrize("worth", [[0.9], "high", None, [0.1, "x"], [0, 7], [0.0, float("nan")]])
+def test_worth_that_does_not_fit_its_span_is_passed_over(worth):
+    assert quotations(extract_summary(with_worth((STORY, worth)), "EXPERIENCE").text) == [STORY]
+
+
+def test_one_answer_is_not_split_as_if_two_people_wrote_it():
+    answer = "Buy zinc lozenges. Suck one slowly after breakfast."
+    assert answer in summarize(answer, "Maybe zinc, or maybe not, nobody is sure.").text
 
 
 def test_a_quotation_from_the_other_side_says_which_thing_it_is_about():
