@@ -5,15 +5,17 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
+from Stemmer import Stemmer
+
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|[^\W\d_]+(?:'[^\W\d_]+)*|[^\w\s]")
-_ENDING = re.compile(r"(?:(?<![siu])s|(?<!e)ed|ing|(?<=...[^p])ly)$")
+# Forms and near synonyms that no stemmer joins.
 _IRREGULAR = dict(
     pair.split(">")
     for pair in """took>take taken>take ate>eat eaten>eat drank>drink went>go gone>go goes>go
-    going>go gave>give given>give felt>feel slept>sleep lost>lose loss>lose made>make kept>keep
+    gave>give given>give felt>feel slept>sleep lost>lose loss>lose made>make kept>keep
     saw>see seen>see children>child kid>child kids>child women>woman men>man feet>foot teeth>tooth
     woke>wake ran>run wore>wear worn>wear threw>throw bought>buy told>tell broke>break broken>break
-    swollen>swell grew>grow fell>fall used>use using>use began>begin tried>try dried>dry
+    swollen>swell grew>grow fell>fall began>begin
     dr>doctor doc>doctor docs>doctor physician>doctor meds>medicine medication>medicine
     medications>medicine""".split()
 )
@@ -48,18 +50,12 @@ def tokenize(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def stem(token: str) -> str:
-    """A word without its inflection; empty for function words, numbers and marks."""
+    """A word's Snowball stem; empty for function words, numbers and marks."""
     if token in FUNCTION_WORDS or not token[0].isalpha():
         return ""
     word = token.removesuffix("'s")
-    if word in _IRREGULAR:
-        word = _IRREGULAR[word]
-    elif len(bare := _ENDING.sub("", _ENDING.sub("", word))) >= 3:
-        word = bare
-    if len(word) > 3:
-        word = word.removesuffix("e")
-        word = word[:-1] if word[-1] == word[-2] else word
-    return word[:-1] + "i" if word[-1] == "y" and len(word) > 2 else word
+    # A stemmer is cheap to make, and threads may not share one.
+    return Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word))
 
 
 def stems(tokens: list[str]) -> frozenset[str]:
