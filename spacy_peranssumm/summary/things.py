@@ -160,6 +160,8 @@ _ACRONYM = re.compile(
 def find_things(discussion: Discussion) -> list[Thing]:
     """The things that two or more voices name, the most named first."""
     thread = discussion.thread
+    if len(set(discussion.voices)) < 2:
+        return []
     things: dict[str, Thing] = {}
     mentions = _named(thread.mentions or [])
     slips = _misspellings(discussion, {name for name, _ in mentions})
@@ -183,8 +185,8 @@ def find_things(discussion: Discussion) -> list[Thing]:
             is_own = discussion.answers[mention.answer][position].role is Role.OWN
             if is_own and discussion.counts(mention.answer):
                 add(name, (mention.answer, position), cues.plain(mention.text)).mention = mention
-    asked = {name for name, _ in finder.find(cues.plain(thread.question))}
     shared = [thing for thing in things.values() if len(thing.voices) > 1]
+    asked = {name for name, _ in finder.find(cues.plain(thread.question))} if shared else set()
     for thing in shared:
         sure = {n.passage.answer for n in thing.namings.values() if n.mention and n.mention.stances}
         for (answer, _), naming in thing.namings.items():
