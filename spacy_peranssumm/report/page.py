@@ -107,7 +107,6 @@ def write_report(
     title: str = "Forum perspectives",
     note: str = "",
     post_url: str | None = None,
-    inputs: Iterable[str | Path] = (),
 ) -> ReportCounts:
     """Write annotated threads as one offline HTML page, whole or not at all.
 
@@ -120,10 +119,9 @@ def write_report(
         title: The page's heading.
         note: A line to stand under the heading.
         post_url: The address of a post, with `{id}` standing for its id.
-        inputs: Files that `path` must not replace, nor be open to more people than.
     """
     counts = ReportCounts()
-    output = path if isinstance(path, Output) else Output(path, inputs=inputs)
+    output = path if isinstance(path, Output) else Output(path)
     pieces = render(
         "page",
         _thread_json(threads, gold, ThreadRecords(post_url), counts),
