@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from math import log2, sqrt
 
-from ..text import cues
 from ..text.filler import is_small_talk
-from ..text.sentences import Role
 from ..text.urgency import is_crisis_line, is_urgent
 from .outline import Kind, Outline, Point
 from .passages import Discussion, Passage, Place
 from .ranking import Ranking, adds_nothing, same_wordings, says_little
+from .rebuttals import find_rebuttals
 from .things import Naming, Thing, find_things
 
 Echoes = dict[Passage, list[Passage]]
@@ -39,7 +38,6 @@ _FLOOR = 0.5
 _FEW_PASSAGES = 4
 _MOST_URGENT = 12
 _MOST_MISSES = 30
-_ANSWERS_BACK = 20
 # A thing is best counted where it is advised or blamed.
 _HOME_WEIGHTS = {"SUGGESTION": 1.5, "CAUSE": 1.5, "QUESTION": 0.2}
 _SIDE_BONUS, _MARKED_BONUS = 1.4, 1.5
@@ -97,7 +95,7 @@ class _Planner:
         self.uncounted = {thing for thing in self.things if thing.is_point}
         self.weighed: set[Thing] = set()
         self.echoed: set[Passage] = set()
-        self.rebuttals = _rebuttals(discussion) | _corrections(discussion)
+        self.rebuttals = find_rebuttals(discussion)
         self.pools = {
             label: [passage for passage in passages if passage.answer not in discussion.ignored]
             for label, passages in discussion.by_label.items()
@@ -371,40 +369,3 @@ def _echoes(passages: list[Passage]) -> Echoes:
         first: [passage for passage in rest if passage.answer != first.answer]
         for first, *rest in same_wordings(worthy)
     }
-
-
-def _rebuttals(discussion: Discussion) -> dict[str, Passage]:
-    """The replies that quote a sentence and reject it, by the words of that sentence."""
-    found: dict[str, Passage] = {}
-    for answer, sentences in enumerate(discussion.answers):
-        quoted: list[str] = []
-        for at, sentence in enumerate(sentences):
-            if sentence.role is Role.QUOTED:
-                quoted.append(sentence.words)
-            elif sentence.role is Role.OWN and quoted:
-                if cues.WARNS.search(sentence.words):
-                    reply = discussion.passage((answer, at)).as_reply()
-                    for words in quoted:
-                        found.setdefault(words, reply)
-                quoted = []
-    return found
-
-
-def _corrections(discussion: Discussion) -> dict[str, Passage]:
-    """The replies that open by correcting an earlier post, by the words of what they correct.
-
-    That is the writer's last post where authors are known, and else what has one of its numbers.
-    """
-    found: dict[str, Passage] = {}
-    for answer, sentences in enumerate(discussion.answers):
-        if not (answer and sentences) or sentences[0].role is not Role.OWN:
-            continue
-        if cues.CORRECTS.search(sentences[0].words) or cues.WITHDRAWS.search(sentences[0].words):
-            reply = discussion.passage((answer, 0)).as_reply()
-            earlier = range(max(0, answer - _ANSWERS_BACK), answer)
-            own = [at for at in earlier if discussion.voices[at] == discussion.voices[answer]]
-            numbers = set(filter(str.isdigit, reply.stems))
-            for sentence in (s for at in own[-1:] or earlier for s in discussion.answers[at]):
-                if own or not numbers.isdisjoint(sentence.words.split()):
-                    found[sentence.words] = reply
-    return found

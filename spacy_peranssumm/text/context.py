@@ -28,7 +28,7 @@ _QUOTED = re.compile(
 STRUCK = re.compile(
     r"~~(?=[^\s~])[^~]{1,5000}~~|[<\[](s|del|strike)[>\]][^<\[]{1,5000}[<\[]/\1[>\]]"
 )
-_BULLET = re.compile(r"[-•·¤–—+❌✗✘✖🚫⛔👎✅✔✓]|\*\s|\(?(?:\d\d?|[a-h])[.)](?!\d)")
+_BULLET = re.compile(r"[-•·¤–—+❌✗✘✖🚫⛔👎✅✔✓](?=\W*\w)|\*\s|\(?(?:\d\d?|[a-h])[.)](?!\d)")
 
 
 @lru_cache(maxsize=4096)

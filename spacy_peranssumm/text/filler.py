@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from .cues import any_of
+from .cues import CROSSED, any_of
 
 # Only words that carry no claim are trimmed: never "no", "maybe", "but" or "if".
 _LEAD_IN = re.compile(
@@ -114,6 +114,8 @@ def is_chatter(sentence: str) -> bool:
 
 def content_range(sentence: str) -> tuple[int, int] | None:
     """What is left of a sentence without its lead-in and sign-off, or None if it is all filler."""
+    if CROSSED.match(sentence) and not _LETTER.search(sentence):
+        return 0, len(sentence)  # A cross on a line of its own heads a list, or is a verdict.
     words = LINK.sub("", sentence) if may_link(sentence) else sentence
     if not _LETTER.search(words) or (len(words) < _LONGEST_COURTESY and _COURTESY.fullmatch(words)):
         return None

@@ -410,7 +410,9 @@ def _tie_corrections(sentences: list[Sentence], said: list[int]) -> None:
         note.append(said[place])
         words = " ".join(sentences[at].words for at in reversed(note))
         withdraws = cues.WITHDRAWS.search(words)
-        is_sure = withdraws or cues.CORRECTS.search(words) or _is_starred(first)
+        # "Edit: every week!" has too few words to be anything but a correction.
+        is_terse = cues.EDITS.match(first.words) and not is_bare and _is_fragment(first)
+        is_sure = withdraws or is_terse or cues.CORRECTS.search(words) or _is_starred(first)
         about = [] if withdraws else _about(sentences, earlier, words)
         if not about and (is_sure or _restricts(words)):
             about = earlier
