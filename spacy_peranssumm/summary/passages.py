@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any, TypeGuard
 
 from ..text import cues
 from ..text.context import STRUCK, remarks_on, with_context
@@ -42,8 +43,8 @@ _INNER_QUOTES = str.maketrans("“”", '""')
 class Passage:
     """The sentence at `position` of an answer, and in `positions` all that is quoted with it.
 
-    `spans` are the indices of the spans that hold the sentence, and `labels` those of all the
-    thread's sentences. A passage that is not `is_whole` depends on more than can be quoted, or on
+    `spans` are the indices of the spans that hold the sentence. `labels` and `caveats` are as in
+    `Discussion`. A passage that is not `is_whole` depends on more than can be quoted, or on
     another post's words.
     """
 
@@ -53,6 +54,7 @@ class Passage:
     spans: list[int] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     labels: Mapping[Place, list[str]] = field(default_factory=dict, repr=False)
+    caveats: Mapping[Place, set[int]] = field(default_factory=dict, repr=False)
 
     @property
     def sentence(self) -> Sentence:
@@ -69,9 +71,15 @@ class Passage:
         near = (other for at in advice for other in remarks_on(sentences, at))
         if remarks := [at for at in near if not self._stands_apart(at)]:
             found = with_context(sentences, position, _MOST_SENTENCES, found + remarks)
+        if found and (caveats := self._caveats(found)):
+            found = with_context(sentences, position, _MOST_SENTENCES, [*found, *caveats])
         if found and found[0] != position and _is_preamble(sentences, found):
             del found[0]
         return found and _with_next_step(sentences, found)
+
+    def _caveats(self, positions: list[int]) -> set[int]:
+        found = (other for at in positions for other in self.caveats.get((self.answer, at), ()))
+        return {other for other in found if self.sentences[other].role is Role.OWN}
 
     def _labels(self, position: int) -> set[str]:
         return {label.upper() for label in self.labels.get((self.answer, position), ())}
@@ -179,7 +187,8 @@ class Discussion:
     """A thread's answers as sentences, with who wrote each and which spans hold it.
 
     `ignored` holds the answers that are neither counted nor quoted: copies of a post, and adverts.
-    `worth` holds how much a reader would miss each sentence, from 0 to 1, where a tagger said so.
+    Where our tagger made the spans, `worth` holds how much a reader would miss each sentence, from
+    0 to 1, and `caveats` the positions of the sentences that overturn or limit it.
     """
 
     def __init__(self, thread: Thread) -> None:
@@ -198,9 +207,9 @@ class Discussion:
         self.by_label: dict[str, list[Passage]] = {label: [] for label in thread.labels()}
         self.labels_at: dict[Place, list[str]] = defaultdict(list)
         self.worth: dict[Place, float] = {}
-        for index, label, place, worth in sorted(self._span_places(), key=lambda found: found[2]):
-            if worth is not None:
-                self.worth[place] = worth
+        self.caveats: dict[Place, set[int]] = defaultdict(set)
+        found = [item for pair in enumerate(thread.spans or ()) for item in self._read_span(*pair)]
+        for index, label, place in sorted(found, key=lambda item: item[2]):
             passage = self.passage(place)
             passage.spans.append(index)
             if label not in self.labels_at[place]:
@@ -212,7 +221,9 @@ class Discussion:
 
     def passage(self, place: Place) -> Passage:
         if place not in self._passages:
-            self._passages[place] = Passage(*place, self.answers[place[0]], labels=self.labels_at)
+            self._passages[place] = Passage(
+                *place, self.answers[place[0]], labels=self.labels_at, caveats=self.caveats
+            )
         return self._passages[place]
 
     def labels_of(self, passage: Passage) -> list[str]:
@@ -240,21 +251,24 @@ class Discussion:
             if any(map(str.isalnum, text[max(start, sentence.start) : min(end, sentence.end)])):
                 yield position
 
-    def _span_places(self) -> Iterator[tuple[int, str, Place, float | None]]:
-        for index, span in enumerate(self.thread.spans or ()):
-            positions = list(self.positions(span.answer, span.start, span.end))
-            for position, worth in zip(positions, _worths(span, len(positions)), strict=True):
-                if self.answers[span.answer][position].role is Role.OWN:
-                    yield index, span.label, (span.answer, position), worth
+    def _read_span(self, index: int, span: Span) -> list[tuple[int, str, Place]]:
+        """Notes what the tagger said of the span's sentences, and gives the writer's own ones."""
+        sentences = self.answers[span.answer]
+        places = [(span.answer, at) for at in self.positions(span.answer, span.start, span.end)]
+        worth, caveats = span.extra.get("worth"), span.extra.get("caveats")
+        # A span that was edited, or is someone else's, may hold anything under these names.
+        if _is_list_of(worth, (int, float), len(places)) and all(0 <= one <= 1 for one in worth):
+            self.worth |= zip(places, worth, strict=True)
+        for pair in caveats if isinstance(caveats, list) else ():
+            if _is_list_of(pair, (int,), 2) and pair[0] in range(len(places)):
+                place = places[pair[0]]
+                if place[1] + pair[1] in range(len(sentences)):
+                    self.caveats[place].add(place[1] + pair[1])
+        return [(index, span.label, at) for at in places if sentences[at[1]].role is Role.OWN]
 
 
-def _worths(span: Span, sentences: int) -> Sequence[float | None]:
-    """The tagger's number for each sentence, unless the span was edited or is someone else's."""
-    worths = span.extra.get("worth")
-    if not isinstance(worths, list) or len(worths) != sentences:
-        return [None] * sentences
-    is_sound = all(type(worth) in (int, float) and 0 <= worth <= 1 for worth in worths)
-    return worths if is_sound else [None] * sentences
+def _is_list_of(value: object, kinds: tuple[type, ...], length: int) -> TypeGuard[list[Any]]:
+    return isinstance(value, list) and len(value) == length and all(type(v) in kinds for v in value)
 
 
 def find_passages(thread: Thread, label: str) -> list[Passage]:

@@ -390,6 +390,18 @@ def test_worth_that_does_not_fit_its_span_is_passed_over(worth):
     assert quotations(extract_summary(with_worth((STORY, worth)), "EXPERIENCE").text) == [STORY]
 
 
+@pytest.mark.parametrize(
+    ("caveats", "is_kept"),
+    [([[0, 2]], True), ([], False), ([[0, 9], [5, 1], [0, -1], [0], "x"], False), (7, False)],
+)
+def test_a_quotation_keeps_the_caveat_that_the_tagger_found(caveats, is_kept):
+    claim, outcome = "I swapped my pills for beet juice", "November found me in the stroke unit."
+    answer = f"{claim}. All my friends heard about the plan that summer. {outcome}"
+    span = Span(0, 0, len(claim), "EXPERIENCE", claim, {"worth": [0.9], "caveats": caveats})
+    text = extract_summary(Thread([answer], spans=[span]), "EXPERIENCE").text
+    assert quotations(text) == [f"{claim}. […] {outcome}" if is_kept else f"{claim}."]
+
+
 def test_one_answer_is_not_split_as_if_two_people_wrote_it():
     answer = "Buy zinc lozenges. Suck one slowly after breakfast."
     assert answer in summarize(answer, "Maybe zinc, or maybe not, nobody is sure.").text
