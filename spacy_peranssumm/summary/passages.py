@@ -30,6 +30,8 @@ _MARKDOWN_LINK = re.compile(r"\[([^\]\n]{0,300})\]\((?:https?:|www\.|/)[^)]{0,50
 _PHONE = re.compile(r"\d{3}[-. )]*\d{3}|\b(?:988|911|999|112|111)\b")
 _MARKUP = re.compile(r"\*\*+|__+|^#+\s*|~~")
 _LINK_WORD = re.compile(rf"[(<\[]?(?:{LINK.pattern})", re.IGNORECASE)
+# In "WebMD.com says", the name is the sentence's subject.
+_NAMED_SOURCE = re.compile(r"(?<=\w)\.(?:com|org|gov)(?= (?:says|said|states|recommends|lists)\b)")
 _CONNECTIVE = re.compile(
     r"(?:(?:and|but|also|plus|so(?! (?:much|many|far|long|that)\b)|however(?=,)|additionally"
     r"|in addition(?=,)|furthermore|moreover|finally|lastly|first(?:ly| of all| off)?(?=,)"
@@ -150,12 +152,6 @@ class Passage:
     def telling(self) -> frozenset[str]:
         """The stems that say what it is about."""
         return self.stems - EVERYDAY_STEMS
-
-    @cached_property
-    def names(self) -> set[frozenset[str]]:
-        """The telling stems of each of its mentions."""
-        names = (topic_words(cues.plain(m.text)) - EVERYDAY_STEMS for m in self.mentions)
-        return set(filter(None, names))
 
     @cached_property
     def length(self) -> int:
@@ -316,7 +312,8 @@ def _between(text: str, sentence: Sentence, following: Sentence) -> str:
 def readable(text: str) -> str:
     """The text without markup, with links and struck-out words marked as omissions."""
     text = _MARKDOWN_LINK.sub(r"\1", STRUCK.sub(OMISSION, text))
-    text = _LINK_WORD.sub(OMISSION, text) if may_link(text) else text
+    if may_link(text):
+        text = _LINK_WORD.sub(OMISSION, _NAMED_SOURCE.sub(OMISSION, text))
     return " ".join(_MARKUP.sub("", text).translate(_INNER_QUOTES).split())
 
 

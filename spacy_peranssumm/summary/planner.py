@@ -27,12 +27,12 @@ _LEAST_FOR_THINGS = 90
 
 # What a sentence must be worth to be quoted at all, to back a count, to be another side on slight
 # evidence, and to run over the budget.
-_LEAST_WORTH = 0.2
+_LEAST_WORTH = 0.15
 _WORTH_A_COUNT = 0.3
 _WORTH_A_RIVAL = 0.4
-_WORTH_MORE_WORDS = 0.6
+_WORTH_MORE_WORDS = 0.5
 # Shares of the budget.
-_OVERRUN = 1.4
+_OVERRUN = 1.3
 _FLOOR = 0.5
 
 _FEW_PASSAGES = 4
@@ -62,7 +62,7 @@ def word_budget(words: int, answers: int) -> float:
 
     Many answers repeat one another. Fewer than five do not, and get more.
     """
-    return min(30 + words / 5, 55 * log2(2 + words / 40)) + 140 * (answers < 5)
+    return min(60 + words / 9, 55 * log2(2 + words / 40)) + 140 * (answers < 5)
 
 
 def _fits(passage: Passage, most_words: int = _LONGEST_QUOTATION) -> bool:
@@ -128,6 +128,7 @@ class _Planner:
             voices = {discussion.voices[opening.answer] for opening in sides[side]}
             point.verdicts["yes" if side > 0 else "no"] = voices
             point.echoes += sides[side]
+            self.echoed.update(filter(self.ranking.is_said, sides[side]))
 
     def add_things(self, budget: float) -> None:
         for thing in self.things:
@@ -295,6 +296,9 @@ class _Planner:
 
     def _best_naming(self, namings: list[Naming], side: int) -> Naming:
         """Telling, marked, clearly on that side, and naming other things that want a quotation."""
+        labels_of, homes = self.discussion.labels_of, defaultdict[str, float](float)
+        for label in (label for naming in namings for label in labels_of(naming.passage)):
+            homes[label] += _HOME_WEIGHTS.get(label.upper(), 1)
 
         def merit(naming: Naming) -> float:
             passage = naming.passage
@@ -303,8 +307,7 @@ class _Planner:
                 self.ranking.gain(passage) * (2 + uncounted) * _SIDE_BONUS ** (naming.side * side)
             )
             value *= (_MARKED_BONUS if naming.mention else 1) * (0.3 if says_little(passage) else 1)
-            labels = self.discussion.labels_of(passage)
-            return value * max((_HOME_WEIGHTS.get(label.upper(), 1) for label in labels), default=1)
+            return value * max((homes[label] for label in labels_of(passage)), default=1)
 
         return max(namings, key=merit)
 

@@ -14,17 +14,16 @@ from ..text.words import EVERYDAY_STEMS, NEGATIONS, stems
 from .passages import Discussion, Passage, Voice, topic_words
 
 _WORTH_POWER = 2.0
-_NEW_THING_BONUS = 0.2
-_MOST_NEW_THINGS = 3
 _EVERYDAY_WEIGHT = 0.3
-_QUESTION_WEIGHT = 1.0
+_ASKED_BONUS = 0.1
+_FITS_BONUS = 1.3
+_BY_POSITION = 1.1, 1.0, 0.9, 0.8
 _SAID_WEIGHT = 0.4
 _TOPIC_POWER = 0.5
 _LENGTH_POWER = 0.9
 _OVERHEAD = 8
 _LABEL_POWER = 0.6
-_LATER_POWER = 0.1
-_VERDICT_BONUS = 1.5
+_LATER_POWER = 0.25
 _DANGLING = 0.7
 _LONG_THREAD = 12
 _NO_SPAN = 0.1
@@ -47,6 +46,14 @@ _WHETHER = re.compile(
     r"(?! (?:any|some)(?:one|body))|yes or no|\breally\b|\bor not\b|\btrue\b",
     re.IGNORECASE,
 )
+# A definition, a reason and an amount, each with the questions that ask for one.
+_KINDS_OF_REPLY = {
+    re.compile(r"\bwhat ?(?:is|are|s)\b(?! the| some| a good)|\bmean\b"): re.compile(
+        r"(?:^its|^(?:\w+ ){1,4}(?:is|are|means)) (?:an?|the|when)\b"
+    ),
+    re.compile(r"\bwhy\b|\bcaus"): re.compile(r"cause|due to"),
+    re.compile(r"\bhow (?:long|much|many|often|soon)\b|\bnormal|\baverage"): re.compile(r"\d"),
+}
 _STRESS = r"(?:oh|hell|heck|absolutely|def\w+ly|certainly|of course)\W+"
 _YES = re.compile(rf"(?:{_STRESS})?(?:yes+|yea+h?|yep|yup)\b(?! and no| or no| no\b| right\b)")
 # Talk of the forum and of its people, which says nothing of the question.
@@ -73,15 +80,16 @@ class Ranking:
         users = Counter(chain(*map(set, by_voice.values())))
         self._weights = defaultdict(float, dict.fromkeys(uses, 1.0))
         self._weights |= {stem: 1 + log2(n * users[stem]) for stem, n in uses.items() if n > 1}
-        asked = stems(cues.plain(discussion.thread.question).split())
-        for stem in asked | stems(cues.plain(discussion.thread.context).split()):
-            self._weights[stem] += _QUESTION_WEIGHT / (1 if stem in asked else 2)
         self._weights |= dict.fromkeys(EVERYDAY_STEMS.intersection(uses), _EVERYDAY_WEIGHT)
+        question = cues.plain(discussion.thread.question)
+        self._asked = topic_words(question) - EVERYDAY_STEMS
+        self._kinds = [reply for asks, reply in _KINDS_OF_REPLY.items() if asks.search(question)]
         self._asks_whether = bool(_WHETHER.search(discussion.thread.question))
         self._said: set[str] = set()
         self._by_label: Counter[tuple[str, ...]] = Counter()
         self._quoted: dict[Voice, int] = defaultdict(int)
         self._chosen: list[Passage] = []
+        self._worths: dict[Passage, float] = {}
         self._qualities: dict[Passage, float] = {}
 
     def note(self, passage: Passage) -> None:
@@ -99,22 +107,21 @@ class Ranking:
         # An exact sum does not depend on the set's order, which changes between runs.
         weight = fsum(map(self._weights.__getitem__, passage.stems))
         topic = ((weight + 1) / (len(passage.stems) + 1)) ** _TOPIC_POWER
-        things = 1 + _NEW_THING_BONUS * min(self.new_things(passage), _MOST_NEW_THINGS)
         quoted = self._quoted.get(self._discussion.voices[passage.answer], 0)
         # A perspective that has said little goes before one that has said much.
         rivalry = 1 + self._by_label[tuple(self._discussion.labels_of(passage))]
-        return (
-            self._qualities[passage] * topic * things * _SAME_VOICE**quoted / rivalry**_LABEL_POWER
-        )
+        return self._qualities[passage] * topic * _SAME_VOICE**quoted / rivalry**_LABEL_POWER
 
     def worth(self, passage: Passage) -> float:
-        """How much a reader would miss its sentence, from 0 to 1."""
-        known = self._discussion.worth.get(passage.place)
-        return _guessed_worth(passage) if known is None else known
-
-    def new_things(self, passage: Passage) -> int:
-        """How many of its remedies and causes no summary has named. Readers miss these most."""
-        return sum(2 * len(name & self._said) <= len(name) for name in passage.names)
+        """How much a reader would miss its sentence. The tagger's view ignores the question."""
+        if passage not in self._worths:
+            worth = self._discussion.worth.get(passage.place)
+            worth = _guessed_worth(passage) if worth is None else worth
+            words = passage.sentence.words
+            worth *= 1 + _ASKED_BONUS * min(len(self._asked & topic_words(words)), 3)
+            worth *= _FITS_BONUS if any(kind.search(words) for kind in self._kinds) else 1
+            self._worths[passage] = worth * _BY_POSITION[min(passage.position, 3)]
+        return self._worths[passage]
 
     def best_first(self, echoes: Mapping[Passage, Sized]) -> Iterator[Passage]:
         """The passages by their gain at each moment, times the answers that wrote the same."""
@@ -184,8 +191,6 @@ class Ranking:
         quality /= (passage.length + _OVERHEAD) ** _LENGTH_POWER
         # Later answers drift from the question, to each other.
         quality /= (1 + passage.answer / 4) ** _LATER_POWER
-        if self.verdict(passage):
-            quality *= _VERDICT_BONUS
         if not _FORUM_WORDS.isdisjoint(passage.stems):
             quality *= _FORUM_TALK
         if passage.has_link or passage.has_phone:

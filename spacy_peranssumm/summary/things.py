@@ -267,8 +267,8 @@ def _is_point(thing: Thing, is_asked: bool, discussion: Discussion) -> bool:
     marked = len({discussion.voices[mention.answer] for mention in thing.mentions})
     is_often_marked = marked >= _LEAST_MARKED * len(thing.voices)
     if is_asked and discussion.thread.mentions is not None:
-        # That answers mention what was asked about is news only if they weigh up a medicine.
-        return thing.is_substance and marked > 1 and is_often_marked
+        # That answers mention what was asked about is news only if it is a remedy that they weigh.
+        return bool(listed) and marked > 1 and is_often_marked
     if listed and (is_often_marked or marked > 1):
         return True
     advising = {

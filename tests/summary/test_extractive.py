@@ -402,6 +402,24 @@ def test_a_quotation_keeps_the_caveat_that_the_tagger_found(caveats, is_kept):
     assert quotations(text) == [f"{claim}. […] {outcome}" if is_kept else f"{claim}."]
 
 
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("What is a murmur?", "A murmur is a whooshing sound."),
+        ("Why do I wheeze?", "Dust causes narrowed airways."),
+        ("How long until it heals?", "Sprains settle within 6 weeks."),
+    ],
+)
+def test_a_summary_leads_with_what_answers_the_question(question, reply):
+    thread = with_worth(("Stethoscopes were invented in France.", [0.5]), (reply, [0.5]))
+    text = extract_summary(replace(thread, question=question), "EXPERIENCE").text
+    assert quotations(text)[0] == reply
+
+
+def test_a_site_that_is_quoted_as_a_source_keeps_its_name():
+    assert "WebMD[…] says to leave" in summarize("WebMD.com says to leave blisters whole.").text
+
+
 def test_one_answer_is_not_split_as_if_two_people_wrote_it():
     answer = "Buy zinc lozenges. Suck one slowly after breakfast."
     assert answer in summarize(answer, "Maybe zinc, or maybe not, nobody is sure.").text
