@@ -159,7 +159,8 @@ class Passage:
 
     @cached_property
     def has_link(self) -> bool:
-        return may_link(self.sentence.text) and bool(_LINK_WORD.search(self.sentence.text))
+        text = self.sentence.text
+        return may_link(text) and bool(_LINK_WORD.search(_NAMED_SOURCE.sub("", text)))
 
     @property
     def has_phone(self) -> bool:

@@ -21,6 +21,7 @@ _BY_POSITION = 1.1, 1.0, 0.9, 0.8
 _SAID_WEIGHT = 0.4
 _TOPIC_POWER = 0.5
 _LENGTH_POWER = 0.9
+_SLIGHT = 0.02
 _OVERHEAD = 8
 _LABEL_POWER = 0.6
 _LATER_POWER = 0.25
@@ -186,8 +187,10 @@ class Ranking:
 
     def _quality(self, passage: Passage) -> float:
         discussion = self._discussion
-        parts = map(discussion.passage, passage.places)
-        quality = sum(self.worth(part) ** _WORTH_POWER for part in parts) + 1e-4
+        # Context of another perspective is a cost alone. Among slight passages, the shortest wins.
+        labels, parts = discussion.labels_of(passage), map(discussion.passage, passage.places)
+        own = (part for part in parts if discussion.labels_of(part) == labels)
+        quality = sum(self.worth(part) ** _WORTH_POWER for part in own) + _SLIGHT
         quality /= (passage.length + _OVERHEAD) ** _LENGTH_POWER
         # Later answers drift from the question, to each other.
         quality /= (1 + passage.answer / 4) ** _LATER_POWER

@@ -241,7 +241,7 @@ def _has_early_pronoun(tokens: list[str]) -> bool:
     for at, word in enumerate(tokens[:12]):
         # After a noun, "that" opens a clause, and "it" may well be that noun.
         is_early = not named or (named == 1 and at < 5 and word not in ("that", "its", "their"))
-        is_taken = word in ("it", "them") and at < 7 and "and" not in tokens[:at]
+        is_taken = word in ("it", "them") and at < 9 and "and" not in tokens[:at]
         if word in _POINTERS and (is_early or (is_taken and _TAKEN.match(tokens[at - 1]))):
             return not _NO_REFERENT.match(" ".join(tokens[at:]))
         if word not in _PLAIN_WORDS and at and _TAKEN.match(tokens[at - 1]):
