@@ -147,7 +147,7 @@ commands:
     deps: [benchmarks/public_sets.py]
 
   - name: weights
-    help: "Rebuild the shipped weights, in about an hour. Get the assets with --extra first."
+    help: "Rebuild the shipped weights, best on a GPU. Get the assets with --extra first."
     script:
       - "python -m spacy_peranssumm.local.rebuild assets"
     deps: [corpus]
@@ -274,6 +274,14 @@ assets:
   - dest: assets/ozempic/whats_up_with_ozempic_dka.json
     url: https://raw.githubusercontent.com/jonathanmshelia/ozempic-diabetes-mellitus-stochastic-analysis/7cfeca328611e84316fd32c91c082a867c59a6ec/Sentiment-Analysis/Dataset/output/2025-04-08_01_54_30_whats_up_with_ozempic_dka.json
     checksum: "5294f17d4fb2376752062ccb4164e68a"
+    extra: true
+  - dest: assets/ozempic_comments.csv
+    url: https://raw.githubusercontent.com/jonathanmshelia/ozempic-diabetes-mellitus-stochastic-analysis/7cfeca328611e84316fd32c91c082a867c59a6ec/Sentiment-Analysis/Dataset/comments/comments.csv
+    checksum: "a8add415b84652c7d00c93263af519d3"
+    extra: true
+  - dest: assets/offmychest.csv
+    url: https://raw.githubusercontent.com/kj2013/claff-offmychest/34f86516ce4414e9028f1e67d0b5311bca2d597a/data/training%20data/labeled_training_set.csv
+    checksum: "d9af0b2dcf556a58acc4ac5eb28e4c93"
     extra: true
   - dest: assets/heart_disease_threads_combined.json
     url: https://raw.githubusercontent.com/shitijkarsolia/trustmed-ai/c5405621db01d025eb271dfded9163687e0683a2/DATA/raw_collected/forum_src/heart_disease_threads_combined.json

@@ -11,10 +11,10 @@ from .tally import CONTESTED_SHARE
 
 # What benchmarks/mentions.py measured for the shipped tagger and stance model.
 MEASURED_ACCURACY = (
-    "Against 1,399 model-labelled mentions from four sources that no model learnt from, 3% of the "
-    "mentions counted for a thing were labelled only against it, and 5% of those counted against "
-    "it only for it. On each side about a third were not labelled with that side, mostly since "
-    "they were not marked at all. Of the labelled mentions, 68% of those for and 45% of those "
+    "Against 1,399 model-labelled mentions from four sources that no model learnt from, 2% of the "
+    "mentions counted for a thing were labelled only against it, and 6% of those counted against "
+    "it only for it. Over a quarter on each side were not labelled with that side, mostly since "
+    "they were not marked at all. Of the labelled mentions, 71% of those for and 49% of those "
     "against were counted, so the counts understate the side against."
 )
 

@@ -21,7 +21,6 @@ _JOIN_BIAS = 1.0
 _WHOLE_ANSWER_CHANCE = 0.1
 _OVERLAP_DECAY = 0.08
 _LEAST_CHANCE = 0.2
-_LONG_ANSWER_WORDS = 100
 _PINNED = 1e6
 
 
@@ -42,10 +41,7 @@ def choose_runs(
     gains = _gains(layout, chances, joins)
     gains[..., margins < 0] = -np.inf
     runs = _best_runs(gains)
-    # The unpunctuated last line of a long answer is most often a signature or a source.
-    is_long = layout.cues[:, Cue.LOG_ANSWER_WORDS] > np.log(_LONG_ANSWER_WORDS)
-    signs_off = is_long & layout.flag(Cue.LAST) & ~layout.flag(Cue.CLOSED)
-    free = ~layout.flag(Cue.FILLER) & ~signs_off
+    free = ~layout.flag(Cue.FILLER) & ~layout.sign_offs()
     # A label that is probably in the thread gets its likeliest segment, unless a surer one loses.
     for label in np.argsort(-margins, kind="stable")[: (margins >= 0).sum()]:
         found = {run.label for run in runs}

@@ -32,9 +32,18 @@ def fit_model(examples: Sequence[Example], labels: Sequence[str], prior: Model |
     evidence, held_out = _fit_evidence(examples, targets, start)
     unseen = [index for index, example in enumerate(examples) if not example.tuned_on]
     layouts = [examples[index].layout for index in unseen]
-    held_out = [held_out[index] for index in unseen]
-    truth = np.concatenate([targets[index] for index in unseen])
+    return fit_on_evidence(evidence, layouts, [held_out[index] for index in unseen], labels, prior)
 
+
+def fit_on_evidence(
+    evidence: Linear,
+    layouts: Sequence[Layout],
+    held_out: Sequence[np.ndarray],
+    labels: Sequence[str],
+    prior: Model | None = None,
+) -> Model:
+    """`held_out` is each thread's evidence, by a model that had not learnt from that thread."""
+    truth = np.concatenate([segment_targets(layout, labels) for layout in layouts])
     known = prior.context if prior and prior.labels == tuple(labels) else None
     context = _fit_context(layouts, held_out, truth[:, :-2], known)
     chances = [label_chances(context, *pair) for pair in zip(layouts, held_out, strict=True)]
@@ -55,7 +64,7 @@ def fit_model(examples: Sequence[Example], labels: Sequence[str], prior: Model |
         presence=fit_chance(rows, present.ravel()),
         score=fit_chance(np.zeros((0, 2)), np.zeros(0, bool)),
         thresholds=np.zeros(len(labels), np.float32),
-        keeps_stop=_keeps_stop([example.layout.thread for example in examples]),
+        keeps_stop=_keeps_stop([layout.thread for layout in layouts]),
     )
     model = _with_true_counts(model, layouts, held_out, truth[:, :-3] >= 0.5, present)
     return replace(model, score=_fit_score(model, layouts, held_out))
@@ -103,8 +112,7 @@ def _fit_evidence(
         np.concatenate(targets) - expected,
         weights=_segment_weights(layouts),
         folds=np.repeat(fold_numbers([layout.thread for layout in layouts]), sizes),
-        # On a few hundred threads, a correction by question would only memorise them.
-        importance=feature_importance(rows.shape[1], question=0.0 if prior else 0.5),
+        importance=feature_importance(rows.shape[1]),
         penalties=[share * min(100 + len(rows), 4000) for share in _RIDGE_PENALTIES],
     )
     if prior:

@@ -1,6 +1,6 @@
 """The light models on top of the encoder, and what each of them looks at."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,9 @@ from .decoding import Run, choose_runs
 from .linear import Linear, logit
 from .reading import Cue, Layout
 from .segments import without_stop
+
+_SURELY_NOTHING = 0.8
+_LEAST_SHARE, _SURE_SHARE = 0.1, 0.6
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Model:
     """`evidence` gives each segment a column per label, one for no label, and two for whether it
     goes on from the segment before and into the one after. `context` turns that into chances.
     `spotting` does the same for `presence`, which needs a lone sentence of a label to stand out.
+    Only the taggers of release 0.1.0 read the question, which proved to add nothing.
     """
 
     labels: tuple[str, ...]
@@ -43,13 +47,21 @@ class Model:
     score: Linear
     thresholds: np.ndarray
     keeps_stop: bool
+    reads_question: bool = False
 
     def tag(
-        self, layout: Layout, evidence: np.ndarray, mentions: list[Mention] | None = None
+        self,
+        layout: Layout,
+        evidence: np.ndarray,
+        mentions: list[Mention] | None = None,
+        telling: Container[int] = (),
     ) -> Tagged:
+        """`telling` are the segments that a summary may want to quote."""
         chances, runs = self.decide(layout, evidence)
         if mentions is not None and set(self.labels) == set(PERSPECTIVES):
-            runs = sorted([*runs, *self._urgent(layout, runs)])
+            signs_off = layout.sign_offs()
+            runs = [run for run in runs if not signs_off[run.first]]
+            runs = sorted([*runs, *self._rescued(layout, chances, runs, telling)])
         scores = self.score.chance(score_rows(layout, chances, runs)).tolist()
         given = np.full(len(chances), len(self.labels))
         for run in runs:
@@ -66,14 +78,23 @@ class Model:
         )
         return chances, choose_runs(layout, chances[:, :-1], joins, margins)
 
-    def _urgent(self, layout: Layout, runs: list[Run]) -> Iterator[Run]:
-        """Advice to get urgent help is always in a span, so that a summary can cite it."""
-        free = ~layout.flag(Cue.FILLER)
+    def _rescued(
+        self, layout: Layout, chances: np.ndarray, runs: list[Run], telling: Container[int]
+    ) -> Iterator[Run]:
+        """A summary cites only spans, so urgent advice, telling words and one-liners get theirs."""
+        free, found = ~layout.flag(Cue.FILLER), np.zeros(len(self.labels), bool)
         for run in runs:
-            free[run.first : run.last + 1] = False
+            free[run.first : run.last + 1], found[run.label] = False, True
+        is_answer = layout.flag(Cue.ONLY) & (chances[:, -1] < _SURELY_NOTHING)
         for segment in np.flatnonzero(free).tolist():
             if is_urgent(plain(layout.text(segment, segment))):
                 yield Run(segment, segment, self.labels.index("SUGGESTION"))
+            elif is_answer[segment] or segment in telling:
+                # It takes a sure sign to bring a further label into the thread.
+                shares = chances[segment, :-1] / chances[segment, :-1].sum()
+                shares *= found | (shares > _SURE_SHARE) | (not runs)
+                if shares.max() > _LEAST_SHARE:
+                    yield Run(segment, segment, int(shares.argmax()))
 
     def span(self, layout: Layout, run: Run, score: float = 0.0) -> Span:
         text = layout.text(run.first, run.last)

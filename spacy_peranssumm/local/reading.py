@@ -13,6 +13,7 @@ from ..threads import Thread
 from .segments import Segment, is_closed, split_thread
 
 _OPENING_TOKENS = 3
+_LONG_ANSWER_WORDS = 100
 # These bound the memory that a huge answer, a huge thread and a batch of threads take.
 _SEGMENTS_PER_PASSAGE = 64
 _STRETCH_CHARACTERS = 8_000
@@ -67,6 +68,11 @@ class Layout:
     def flag(self, cue: Cue) -> np.ndarray:
         return self.cues[:, cue] > 0
 
+    def sign_offs(self) -> np.ndarray:
+        """The unpunctuated last line of a long answer is most often a signature or a source."""
+        is_long = self.cues[:, Cue.LOG_ANSWER_WORDS] > np.log(_LONG_ANSWER_WORDS)
+        return is_long & self.flag(Cue.LAST) & ~self.flag(Cue.CLOSED)
+
     def text(self, first: int, last: int) -> str:
         answer = self.thread.answers[self.answers[first]]
         return answer[self.segments[first].start : self.segments[last].end]
@@ -94,42 +100,48 @@ class Layout:
 class Stretch(NamedTuple):
     """Some of a thread's segments, and most often all, as the encoder has read them.
 
-    The tokens' pieces count from the first of these. `question` is NaN if there is none.
+    The tokens' pieces count from the first of these. `question` is None if it was not read,
+    and NaN if it is empty.
     """
 
     layout: Layout
     segments: slice
     tokens: Tokens
-    question: np.ndarray
+    question: np.ndarray | None
 
     def features(self) -> np.ndarray:
-        """Per segment: its vector, its opening's, the question's, its cues. NaN is unknown."""
+        """Per segment: its vector, its opening's, any question's, its cues. NaN is unknown."""
         cues, (states, pieces, _) = self.layout.cues[self.segments], self.tokens
         width = states.shape[1]
-        rows = np.full((len(cues), 3 * width + len(Cue)), np.nan, np.float32)
+        vectors = 2 if self.question is None else 3
+        rows = np.full((len(cues), vectors * width + len(Cue)), np.nan, np.float32)
         bounds = np.searchsorted(pieces, np.arange(len(cues) + 1)).tolist()
         for row, (start, end) in zip(rows, pairwise(bounds), strict=True):
             if len(own := states[start:end]):
                 opening = own[:_OPENING_TOKENS]
                 row[:width] = own.sum(0) / len(own)
                 row[width : 2 * width] = opening.sum(0) / len(opening)
-        rows[:, 2 * width : 3 * width] = self.question
-        rows[:, 3 * width :] = cues
+        if self.question is not None:
+            rows[:, 2 * width : 3 * width] = self.question
+        rows[:, -len(Cue) :] = cues
         return rows
 
 
-def read_stretches(layouts: Iterable[Layout], encoder: Encoder) -> Iterator[Stretch]:
+def read_stretches(
+    layouts: Iterable[Layout], encoder: Encoder, *, with_question: bool = False
+) -> Iterator[Stretch]:
     """All the segments of the threads, in order.
 
     Each step is taken for several threads in a row, which halves the time outside the encoder:
     the encoder's weights push all other code out of the processor's caches.
     """
-    planned = (plan for layout in layouts for plan in _plan_stretches(layout))
+    planned = (plan for layout in layouts for plan in _plan_stretches(layout, with_question))
+    question = None
     for batch in bounded_groups(planned, lambda plan: plan.characters, _BATCH_CHARACTERS):
         readings = encoder.read_all([plan.passages for plan in batch])
         for (layout, segments, _), (states, pieces, offsets) in zip(batch, readings, strict=True):
             count = np.searchsorted(pieces, segments.stop - segments.start)
-            if not segments.start:
+            if with_question and not segments.start:
                 asked = states[count:]
                 question = asked.mean(0) if len(asked) else np.array(np.nan)
             tokens = Tokens(states[:count], pieces[:count], offsets[:count])
@@ -141,12 +153,10 @@ def read_features(layout: Layout, encoder: Encoder) -> np.ndarray:
     return np.concatenate([stretch.features() for stretch in read_stretches([layout], encoder)])
 
 
-def feature_importance(columns: int, question: float) -> np.ndarray:
+def feature_importance(columns: int) -> np.ndarray:
     """How freely each column of `read_features` may be used: its spread after standardising."""
-    width = (columns - len(Cue)) // 3
-    return np.repeat(
-        np.array([1.0, 0.7, question, 1.0], np.float32), [width, width, width, len(Cue)]
-    )
+    width = (columns - len(Cue)) // 2
+    return np.repeat(np.array([1.0, 0.7, 1.0], np.float32), [width, width, len(Cue)])
 
 
 class _Plan(NamedTuple):
@@ -159,12 +169,12 @@ class _Plan(NamedTuple):
         return sum(map(_characters, self.passages))
 
 
-def _plan_stretches(layout: Layout) -> Iterator[_Plan]:
+def _plan_stretches(layout: Layout, with_question: bool) -> Iterator[_Plan]:
     """The question is read with the first stretch, as one more passage."""
     end, every = 0, map(layout.pieces, layout.passages())
     for passages in bounded_groups(every, _characters, _STRETCH_CHARACTERS):
         start, end = end, end + sum(map(len, passages))
-        question: list[Passage] = [] if start else [[layout.thread.question]]
+        question: list[Passage] = [[layout.thread.question]] if with_question and not start else []
         yield _Plan(layout, slice(start, end), passages + question)
 
 

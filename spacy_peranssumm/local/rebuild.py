@@ -10,23 +10,21 @@ from .tagger import SHIPPED_WEIGHTS
 
 def rebuild(assets: Path) -> None:
     require_models("Rebuilding the weights")
-    from .recipe import distillation, last_layers
+    from .recipe import distillation, last_layers, stance_model
     from .recipe.syllabus import Syllabus
 
     syllabus = Syllabus.read(assets)
-    print("Training the teacher.")
-    teacher = distillation.new_teacher()
-    distillation.train_teacher(teacher, syllabus, print)
-    taught = distillation.with_teaching(syllabus, teacher, print)
-    print("Training the stance model.")
-    distillation.train_stance_model(teacher, syllabus, print)
-    STANCE_WEIGHTS.write_bytes(last_layers.stance_weights(teacher, syllabus))
+    print("Training the teachers.")
+    teachers = list(distillation.train_teachers(syllabus, print))
+    print("The teachers read the student's texts.")
+    examples = list(distillation.taught(teachers, syllabus))
     print("Training the student.")
-    student = distillation.new_student()
-    distillation.train_student(student, taught, print)
+    student = distillation.train_student(examples, syllabus.samples(), print)
     print("Fitting the last layers.")
-    last_layers.as_tagger(student, taught).save(SHIPPED_WEIGHTS)
-    print(f"Wrote {STANCE_WEIGHTS} and {SHIPPED_WEIGHTS}.")
+    last_layers.as_tagger(student, syllabus).save(SHIPPED_WEIGHTS)
+    print("Training the stance model.")
+    STANCE_WEIGHTS.write_bytes(stance_model.stance_weights(syllabus, print))
+    print(f"Wrote {SHIPPED_WEIGHTS} and {STANCE_WEIGHTS}.")
 
 
 if __name__ == "__main__":

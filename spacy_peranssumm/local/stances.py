@@ -1,7 +1,7 @@
 """Has a larger model judge the stances that the tagger is unsure of.
 
-It is the tagger's teacher: a hub model with our low-rank changes. It costs twelve times as much a
-token, so it reads only the sentences around a doubtful mention.
+It is a hub model with our low-rank changes. It costs many times as much a token as the tagger, so
+it reads only the sentences around a doubtful mention.
 """
 
 from bisect import bisect_right
@@ -29,9 +29,9 @@ _BEFORE, _AFTER = 100, 80
 _NO_DOUBT = 0.1
 _SURE_ALONE = 0.8
 _SURE_SCORE = 0.6
-_TRUST = 0.8
+_TRUST = 0.65
 _SURE = 0.5
-_LEAST_SCORE = 0.1
+_LEAST_SCORE = 0.2
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from .model import Model
 # Raise this when the features change, and keep reading the older folders.
 FORMAT = 2
 _MAPS = ("evidence", "context", "join", "spotting", "presence", "score")
+_HEADS = ("mentions", "hints")
 _PARTS = ("center", "weights", "bias")
 _SETTINGS, _WEIGHTS, _LAYERS = "tagger.json", "weights.npz", "layers.npz"
 _GRAPH, _VOCABULARY = "encoder.onnx", "tokenizer.json"
@@ -26,6 +27,7 @@ class Parts(NamedTuple):
     encoder: Encoder
     trained_on: frozenset[str]
     mention_head: Linear | None
+    hint_head: Linear | None
 
 
 def parts_digest(parts: Parts) -> str:
@@ -63,10 +65,9 @@ def read_tagger(folder: Path) -> Parts:
 
 def _settings(parts: Parts) -> dict[str, object]:
     encoder = parts.encoder
-    # The lowest format that holds it, so that a format 1 tagger keeps its digest.
-    is_tuned = isinstance(encoder, TunedEncoder)
+    # Only format 1 reads the question. Such a tagger is saved as it was, and keeps its digest.
     settings = {
-        "format": FORMAT if is_tuned or parts.mention_head else 1,
+        "format": 1 if parts.model.reads_question else FORMAT,
         "labels": parts.model.labels,
         "keeps_stop": parts.model.keeps_stop,
         "encoder": vars(encoder) if isinstance(encoder, OnnxEncoder) else None,
@@ -75,7 +76,8 @@ def _settings(parts: Parts) -> dict[str, object]:
 
 
 def _arrays(parts: Parts) -> dict[str, np.ndarray]:
-    maps = {name: getattr(parts.model, name) for name in _MAPS} | {"mentions": parts.mention_head}
+    maps = {name: getattr(parts.model, name) for name in _MAPS}
+    maps |= zip(_HEADS, (parts.mention_head, parts.hint_head), strict=True)
     arrays = {f"{n}.{p}": getattr(map, p) for n, map in maps.items() if map for p in _PARTS}
     return arrays | {"thresholds": parts.model.thresholds}
 
@@ -88,14 +90,20 @@ def _encoder_files(encoder: Encoder) -> dict[str, bytes]:
 
 def _read_parts(folder: Path, settings: dict) -> Parts:
     with (folder / _WEIGHTS).open("rb") as file, np.load(file) as arrays:
-        names = [*_MAPS, "mentions"] if "mentions.bias" in arrays else _MAPS
+        names = [*_MAPS, *(name for name in _HEADS if f"{name}.bias" in arrays)]
         maps = {name: Linear(*(arrays[f"{name}.{part}"] for part in _PARTS)) for name in names}
         thresholds = arrays["thresholds"]
     if len(settings["labels"]) != len(thresholds):
         raise ValueError("the labels do not match the weights")
-    labels, head = tuple(settings["labels"]), maps.pop("mentions", None)
-    model = Model(labels, **maps, thresholds=thresholds, keeps_stop=settings["keeps_stop"])
-    return Parts(model, _read_encoder(folder, settings), frozenset(settings["trained_on"]), head)
+    heads = [maps.pop(name, None) for name in _HEADS]
+    model = Model(
+        tuple(settings["labels"]),
+        **maps,
+        thresholds=thresholds,
+        keeps_stop=settings["keeps_stop"],
+        reads_question=settings["format"] == 1,
+    )
+    return Parts(model, _read_encoder(folder, settings), frozenset(settings["trained_on"]), *heads)
 
 
 def _read_encoder(folder: Path, settings: dict) -> Encoder:

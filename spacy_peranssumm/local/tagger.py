@@ -15,6 +15,7 @@ from .mentions import find_mentions, fit_mention_head, once_an_answer
 from .model import Model, Tagged
 from .reading import Layout, read_stretches
 from .storage import Parts, parts_digest, read_tagger, write_tagger
+from .summary_hints import Hints
 from .training_set import Example, TrainingSet
 
 __all__ = ["SHIPPED_WEIGHTS", "Tagged", "Tagger"]
@@ -31,6 +32,7 @@ class Tagger:
     encoder: Encoder
     trained_on: frozenset[str]
     mention_head: Linear | None = None
+    hint_head: Linear | None = None
 
     @classmethod
     def shipped(cls) -> "Tagger":
@@ -105,21 +107,31 @@ class Tagger:
 
     @property
     def _parts(self) -> Parts:
-        return Parts(self.model, self.encoder, self.trained_on, self.mention_head)
+        return Parts(self.model, self.encoder, self.trained_on, self.mention_head, self.hint_head)
 
     def _tag(self, threads: Sequence[Thread]) -> list[Tagged]:
         layouts, head = list(map(Layout.of, threads)), self.mention_head
         worded = [one for one in layouts if not all(s.is_filler for s in one.segments)]
         evidence: dict[Layout, list[np.ndarray]] = {layout: [] for layout in worded}
+        hints = {layout: Hints(layout, self.hint_head) for layout in worded if self.hint_head}
         mentions: dict[Layout, list[Mention]] = {layout: [] for layout in worded}
-        for stretch in read_stretches(worded, self.encoder):
-            evidence[stretch.layout].append(self.model.evidence(stretch.features()))
+        for stretch in read_stretches(
+            worded, self.encoder, with_question=self.model.reads_question
+        ):
+            features = stretch.features()
+            evidence[stretch.layout].append(self.model.evidence(features))
+            if hints:
+                hints[stretch.layout].read(stretch, features)
             mentions[stretch.layout] += find_mentions(head, stretch) if head else []
 
         def tagged(layout: Layout) -> Tagged:
             found = once_an_answer(mentions.get(layout, [])) if head else None
             if layout not in evidence:
                 return Tagged([], 1.0, found)
-            return self.model.tag(layout, np.concatenate(evidence[layout]), found)
+            telling = hints[layout].telling(found or []) if hints else ()
+            result = self.model.tag(layout, np.concatenate(evidence[layout]), found, telling)
+            for span in result.spans if hints else ():
+                hints[layout].add_to(span)
+            return result
 
         return list(map(tagged, layouts))

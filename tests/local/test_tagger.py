@@ -15,6 +15,8 @@ from spacy_peranssumm.labels import PERSPECTIVES
 from spacy_peranssumm.local.tagger import SHIPPED_WEIGHTS, Tagger
 from spacy_peranssumm.local.targets import is_right
 from spacy_peranssumm.resources import CORPUS, STARTER_BANK
+from spacy_peranssumm.text.context import read_sentences
+from spacy_peranssumm.text.sentences import split_sentences
 
 VERSION_1 = Path(__file__).parent / "tagger_v1"
 THREAD = Thread(
@@ -196,3 +198,84 @@ def test_words_quoted_from_another_post_are_in_no_span_and_hold_no_mention(shipp
     (tagged,) = shipped.tag([Thread([advice, f"Call a nurse.\n> {advice}\n\nNever do this."])])
     assert [s.answer for s in tagged.spans if "aspirin" in s.text] == [0]
     assert [m.answer for m in tagged.mentions if m.item == "aspirin"] == [0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "label"),
+    [
+        ("It worked for me.", "EXPERIENCE"),
+        ("Lexapro fixed it.", "EXPERIENCE"),
+        ("Watch the salt.", "SUGGESTION"),
+        ("Lose weight", "SUGGESTION"),
+        ("Thanks!", None),
+        ("lol", None),
+    ],
+)
+def test_a_very_short_answer_has_a_span_if_it_says_something(shipped, answer, label):
+    wanted = [(label, answer.rstrip("."))] if label else []
+    assert found(shipped, Thread([answer])) == wanted
+    assert found(shipped, Thread(["Drink more water and go to bed early.", answer]))[1:] == wanted
+
+
+def by_sentence(tagger, answer, hint):
+    """The hint of each span, with the answer's sentences and the place of the span's first."""
+    sentences = split_sentences(answer)
+    for span in tagger.tag([Thread([answer])])[0].spans:
+        first = next(at for at, (_, end) in enumerate(sentences) if end > span.start)
+        yield [answer[start:end] for start, end in sentences], first, span.extra.get(hint, [])
+
+
+def test_an_outcome_is_worth_more_than_the_chatter_around_it(shipped):
+    outcome = "Magnesium stopped my night cramps within a week."
+    answer = f"I moved house last year. {outcome} I got mine at the shop down the road."
+    worth = {
+        sentence: number
+        for sentences, first, numbers in by_sentence(shipped, answer, "worth")
+        for sentence, number in zip(sentences[first:], numbers, strict=False)
+    }
+    assert worth.pop(outcome) > 0.6 > max(worth.values())
+
+
+def test_every_sentence_of_a_span_has_its_own_worth(shipped, unseen):
+    listed = Thread(["Things to avoid:\n- coffee\n- red wine gave me the worst migraines\n- etc"])
+    threads = [listed, *unseen]
+    results = shipped.tag(threads)
+    assert len(set(results[0].spans[0].extra["worth"])) > 2
+    for thread, tagged in zip(threads, results, strict=True):
+        for span in tagged.spans:
+            sentences = read_sentences(thread.answers[span.answer])
+            own = [one for one in sentences if one.start < span.end and one.end > span.start]
+            assert len(span.extra["worth"]) == len(own)
+            assert all(0 <= number <= 1 for number in span.extra["worth"])
+
+
+@pytest.mark.parametrize(
+    ("claim", "between", "caveat"),
+    [
+        (
+            "Rub butter on the burn to cool it.",
+            "We always had some in the fridge.",
+            "That is how my brother ended up with a skin graft.",
+        ),
+        (
+            "Two extra tablets got me through every shift.",
+            "The nights were long back then.",
+            "My liver has never recovered and I regret every one.",
+        ),
+        ("Try a warm bath before bed.", "Keep the bedroom dark.", None),
+    ],
+)
+def test_a_sentence_that_would_mislead_points_at_its_caveat(shipped, claim, between, caveat):
+    answer = f"{claim} {between} {caveat or 'Put the phone away too.'}"
+    pairs = [
+        (sentences[first + own], sentences[first + own + distance])
+        for sentences, first, caveats in by_sentence(shipped, answer, "caveats")
+        for own, distance in caveats
+    ]
+    assert (claim, caveat) in pairs if caveat else not pairs
+
+
+def test_hints_survive_fitting_and_saving(reviews, tmp_path):
+    Tagger.fit(reviews).save(tmp_path)
+    spans = Tagger.load(tmp_path).tag(reviews[:1])[0].spans
+    assert spans and all(span.extra["worth"] for span in spans)

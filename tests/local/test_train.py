@@ -58,13 +58,13 @@ def test_train_reports_held_out_scores_and_writes_a_pipeline(labelled, tmp_path)
 
 
 def test_a_rare_label_keeps_its_count_and_is_named_first_if_not_learnt(tmp_path):
-    """Every fifth suggestion is relabelled at random, so nothing can tell which."""
+    """Some suggestions are relabelled at random, so nothing can tell which."""
     coin = random.Random(0)
 
     def relabelled(span):
         return (
             replace(span, label="RARE")
-            if span.label == "SUGGESTION" and coin.random() < 0.2
+            if span.label == "SUGGESTION" and coin.random() < 0.3
             else span
         )
 

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -13,8 +14,9 @@ TEST_SET = CORPUS / "test_threads.jsonl"
 def wordings(path):
     """Questions, answers, and sentences longer than a stock phrase such as "good luck"."""
     found = set()
-    for thread in load_threads(path):
-        for text in [thread.question, thread.context, *thread.answers]:
+    for row in map(json.loads, path.read_bytes().splitlines()):
+        posts = [row.get(field) or "" for field in ("question", "context", "answer")]
+        for text in [*posts, *row.get("answers", [])]:
             found.add(words(text))
             sentences = (words(text[start:end]) for start, end in split_sentences(text))
             found.update(sentence for sentence in sentences if len(sentence) > 4)

@@ -26,6 +26,17 @@ ADVICE_FORUMS = ("askparents", "needadvice")
 _SPACE_BEFORE = re.compile(r" (?=[.,!?;:%)]|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b)|(?<=[($]) ")
 _TAG = re.compile(r"</?[a-z][^<>]*>")
 _NO_TEXT = frozenset({"", "NA", "[deleted]", "[removed]"})
+_LOST_MARK = re.compile(r"<U\+\w+>")
+_OTHER_POSTS = (
+    ("offmychest.csv", "full_text"),
+    ("ozempic_comments.csv", "body"),
+    ("AccutaneDamage_reddit_posts.csv", "post_body"),
+    ("counsel_chat.csv", "questionText"),
+    ("naija.csv", "Question"),
+    ("icliniqQAs.json", "question_text"),
+    ("questionDoctorQAs.json", "question_text"),
+    ("posts_example.json", "content"),
+)
 _PSYTAR_STANCES = {"EF": "helped", "INF": "failed", "ADR": "harmed"}
 
 
@@ -86,6 +97,16 @@ def read_corpus(assets: Path, name: str) -> list[Thread]:
         if text not in _NO_TEXT and text not in thread.answers:
             thread.answers.append(text)
     return [thread for thread in threads.values() if thread.answers]
+
+
+def other_posts(assets: Path) -> Iterator[str]:
+    """Texts without labels that are no answers of a training corpus: questions and comments."""
+    for name, column in _OTHER_POSTS:
+        rows = _json(assets / name) if name.endswith(".json") else _table(assets / name)
+        for row in rows:
+            text = _LOST_MARK.sub("", (row[column] or "").replace("<U+0092>", "'")).strip()
+            if text not in _NO_TEXT:
+                yield text
 
 
 def _advice(assets: Path) -> Iterator[Post]:

@@ -10,10 +10,13 @@ from pathlib import Path
 from ...errors import SetupError
 from ...resources import CORPUS, TRAINING_BANKS
 from ...threads import Mention, Span, Thread
-from .corpora import Row, read_corpus
+from .corpora import TRAINING, Row, read_corpus
 
 INVENTED = (*TRAINING_BANKS, CORPUS / "mention_threads.jsonl")
 LABELS = CORPUS / "labels"
+
+# An answer, and rows that begin with offsets into it.
+Marked = tuple[str, list[list[int]]]
 
 
 def invented_threads() -> list[Thread]:
@@ -27,6 +30,18 @@ def labelled_threads(assets: Path, corpus: str) -> list[Thread]:
     for row in _rows(LABELS / f"{corpus}.jsonl"):
         rows_of[row["thread"]].append(row)
     return [_with_labels(threads[key], rows) for key, rows in rows_of.items()]
+
+
+def marked_answers(assets: Path, kind: str) -> Iterator[Marked]:
+    """The answers that have marks of one kind, "worth" or "caveats"."""
+    real = [thread for name in TRAINING for thread in read_corpus(assets, name)]
+    threads = {thread.id: thread for thread in [*real, *invented_threads()]}
+    for row in _rows(LABELS / f"{kind}.jsonl"):
+        yield _answer(threads[row["thread"]], row), row[kind]
+
+
+def invented_caveats() -> list[Marked]:
+    return [(row["answer"], row["caveats"]) for row in _rows(CORPUS / "caveat_answers.jsonl")]
 
 
 def checksum(answer: str) -> str:
@@ -46,17 +61,22 @@ def with_answers(thread: Thread, chosen: Iterable[int]) -> Thread:
 
 
 def _with_labels(thread: Thread, rows: list[Row]) -> Thread:
-    answers = [thread.answers[row["answer"]] for row in rows]
+    answers = [_answer(thread, row) for row in rows]
     spans, mentions = [], []
     for index, (row, text) in enumerate(zip(rows, answers, strict=True)):
-        if checksum(text) != row["checksum"]:
-            raise SetupError(f"{thread.id}: this is not the text that was labelled; get it again.")
         spans += [Span(index, a, b, label, text[a:b]) for a, b, label in row["spans"]]
         for start, end, stances, *item in row["mentions"]:
             phrase = text[start:end]
             name = item[0] if item else phrase.lower()
             mentions.append(Mention(index, start, end, phrase, name, tuple(stances)))
     return replace(thread, answers=answers, spans=spans, mentions=mentions)
+
+
+def _answer(thread: Thread, row: Row) -> str:
+    text = thread.answers[row["answer"]]
+    if checksum(text) != row["checksum"]:
+        raise SetupError(f"{thread.id}: this is not the text that was labelled; get it again.")
+    return text
 
 
 def _rows(path: Path) -> Iterator[Row]:

@@ -17,11 +17,12 @@ from ..mentions import COLUMNS, FIRST_STANCE, mention_targets
 from .corpora import AdviceReply, ReviewSentence, as_typed
 
 # The columns: a sentence's label (the last is none), whether it goes on from the sentence before,
-# then the columns of the mention head.
+# the columns of the mention head, and the sentence's worth to a summary's reader.
 LABELS = slice(0, len(PERSPECTIVES) + 1)
 NO_LABEL, GOES_ON = LABELS.stop - 1, LABELS.stop
 MENTION = slice(GOES_ON + 1, GOES_ON + 1 + COLUMNS)
 STANCE = slice(MENTION.start + FIRST_STANCE, MENTION.stop)
+WORTH = MENTION.stop
 SUGGESTION = list(PERSPECTIVES).index("SUGGESTION")
 
 _OUTCOMES = ("helped", "failed", "harmed")
@@ -38,7 +39,7 @@ class Lesson:
 
     @classmethod
     def blank(cls, text: str, names: Sequence[str] = ()) -> "Lesson":
-        return cls(text, np.full((len(text), MENTION.stop), np.nan, np.float16), tuple(names))
+        return cls(text, np.full((len(text), WORTH + 1), np.nan, np.float16), tuple(names))
 
 
 def thread_lessons(thread: Thread) -> Iterator[Lesson]:
@@ -72,6 +73,14 @@ def review_lesson(sentence: ReviewSentence, chance: random.Random) -> Lesson:
     return lesson
 
 
+def worth_lesson(text: str, grades: Sequence[Sequence[int]]) -> Lesson:
+    """`grades` are a sentence's start and end, and 0, 1 or 2."""
+    lesson = Lesson.blank(text)
+    for start, end, grade in grades:
+        lesson.targets[start:end, WORTH] = grade / 2
+    return lesson
+
+
 def is_swappable(phrase: str, stances: Sequence[str]) -> bool:
     return len(phrase.split()) <= 2 and not set(_OUTCOMES).isdisjoint(stances)
 
@@ -92,17 +101,6 @@ def with_other_name(lesson: Lesson, names: Sequence[str], chance: random.Random)
         # Only a mention's first word begins it.
         targets[match.start() + len(new.split()[0]) : match.end(), MENTION.start + 1] *= 0
     return Lesson(text, targets, lesson.names)
-
-
-def taught(lesson: Lesson, predicted: np.ndarray) -> Lesson:
-    """The teacher's predictions fill what is unknown."""
-    known = ~np.isnan(lesson.targets)
-    targets = np.where(known, lesson.targets, predicted)
-    labels, guessed = targets[:, LABELS], ~known[:, LABELS]
-    left = 1 - labels.sum(1, where=~guessed, keepdims=True)
-    scale = left / np.maximum(labels.sum(1, where=guessed, keepdims=True), 1e-3)
-    targets[:, LABELS] = np.where(guessed, np.clip(labels * scale, 0, 1), labels)
-    return Lesson(lesson.text, targets.astype(np.float16), lesson.names)
 
 
 def _mark_spans(lesson: Lesson, thread: Thread, answer: int) -> None:

@@ -1,4 +1,4 @@
-"""Which lessons the teacher and the student get in each epoch, and what is held out from both."""
+"""Which lessons and texts the networks learn from, and what is held out from them all."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,23 @@ from itertools import chain
 from pathlib import Path
 
 from ...threads import Thread
-from .corpora import ADVICE_FORUMS, TRAINING, advice_replies, read_corpus, review_sentences
-from .labelled import checksum, invented_threads, labelled_threads, with_answers
+from .corpora import (
+    ADVICE_FORUMS,
+    TRAINING,
+    advice_replies,
+    other_posts,
+    read_corpus,
+    review_sentences,
+)
+from .labelled import (
+    Marked,
+    checksum,
+    invented_caveats,
+    invented_threads,
+    labelled_threads,
+    marked_answers,
+    with_answers,
+)
 from .lessons import (
     Lesson,
     advice_lesson,
@@ -16,22 +31,39 @@ from .lessons import (
     review_lesson,
     thread_lessons,
     with_other_name,
+    worth_lesson,
 )
 
 _ANSWERS_TOGETHER = 5
 _HELD_OUT_ONE_IN = 10
 _SWAPPED = 0.5
-_LONGEST_UNLABELLED = 1200
+# How often a source's texts are drawn to be varied. Patients' own words are the scarce kind.
+_DRAWS = {
+    "acne": 5,
+    "chronicpain": 5,
+    "ozempic": 3,
+    "psytar": 2,
+    "invented spans": 3,
+    "advice by people": 4,
+}
+_DRAWS |= {"invented mentions": 3, "worth": 0}
+_CHARACTERS_A_DRAW = 500
 
 
 @dataclass(frozen=True)
 class Syllabus:
-    """`lessons` are by source. `threads` lie behind some of them; no network sees `held_out`."""
+    """`lessons` are by source. No network sees `held_out`.
+
+    `names` are the mentions that can stand for each other, and `things` are all of them. `texts`
+    are what the student's reading is made from, with or without labels.
+    """
 
     lessons: dict[str, list[Lesson]]
-    threads: list[Thread]
     held_out: list[Thread]
     names: list[str]
+    things: list[str]
+    texts: list[str]
+    caveats: list[Marked]
 
     @classmethod
     def read(cls, assets: Path) -> "Syllabus":
@@ -54,11 +86,21 @@ class Syllabus:
         ]
         sentences = review_sentences(assets, held_out=False)
         lessons["outcomes by people"] = [review_lesson(one, chance) for one in sentences]
-        lessons["unlabelled"] = list(_unlabelled(assets, every))
+        held_out = list(filter(_is_held_out, every))
+        hidden = {answer for thread in held_out for answer in thread.answers}
+        graded = marked_answers(assets, "worth")
+        lessons["worth"] = [worth_lesson(*pair) for pair in graded if pair[0] not in hidden]
         learnt = [thread for thread in every if not _is_held_out(thread)]
         mentions = [mention for thread in learnt for mention in thread.mentions or ()]
         names = sorted({m.text for m in mentions if is_swappable(m.text, m.stances)})
-        return cls(lessons, learnt, list(filter(_is_held_out, every)), names)
+        things = sorted({m.text for m in mentions if len(m.text.split()) <= 3})
+        texts = [text for text in _texts(assets, lessons) if text not in hidden]
+        caveats = [*invented_caveats(), *marked_answers(assets, "caveats")]
+        return cls(lessons, held_out, names, things, texts, caveats)
+
+    def samples(self) -> list[str]:
+        """A few texts of each source."""
+        return [lesson.text for source in self.lessons.values() for lesson in source[:20]]
 
     def epochs(self, count: int, shares: dict[str, float]) -> list[list[Lesson]]:
         """Each epoch takes the next share of each source, all of it by default."""
@@ -87,11 +129,10 @@ def _is_held_out(thread: Thread) -> bool:
     return int(checksum(thread.answers[0]), 16) % _HELD_OUT_ONE_IN == 0
 
 
-def _unlabelled(assets: Path, labelled: Sequence[Thread]) -> Iterator[Lesson]:
-    seen = {answer for thread in labelled for answer in thread.answers}
-    for name in ("counselchat", "doctors", "naijamed"):
-        answers = [answer for thread in read_corpus(assets, name) for answer in thread.answers]
-        fresh = [
-            a for a in dict.fromkeys(answers) if a not in seen and len(a) < _LONGEST_UNLABELLED
-        ]
-        yield from map(Lesson.blank, fresh[::2])
+def _texts(assets: Path, lessons: dict[str, list[Lesson]]) -> Iterator[str]:
+    answers = (a for name in TRAINING for t in read_corpus(assets, name) for a in t.answers)
+    draws = dict.fromkeys(chain(answers, other_posts(assets)), 1)
+    for source, own in lessons.items():
+        draws |= {lesson.text: count for lesson in own if (count := _DRAWS.get(source, 1))}
+    for text, count in draws.items():
+        yield from [text] * count * min(1 + len(text) // _CHARACTERS_A_DRAW, 4)
