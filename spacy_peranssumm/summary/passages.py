@@ -160,7 +160,7 @@ class Passage:
     @cached_property
     def has_link(self) -> bool:
         text = self.sentence.text
-        return may_link(text) and bool(_LINK_WORD.search(_NAMED_SOURCE.sub("", text)))
+        return may_link(text) and bool(_LINK_WORD.search(_with_named_links(text)))
 
     @property
     def has_phone(self) -> bool:
@@ -312,10 +312,14 @@ def _between(text: str, sentence: Sentence, following: Sentence) -> str:
 
 def readable(text: str) -> str:
     """The text without markup, with links and struck-out words marked as omissions."""
-    text = _MARKDOWN_LINK.sub(r"\1", STRUCK.sub(OMISSION, text))
-    if may_link(text):
-        text = _LINK_WORD.sub(OMISSION, _NAMED_SOURCE.sub(OMISSION, text))
+    text = STRUCK.sub(OMISSION, text)
+    text = _LINK_WORD.sub(OMISSION, _with_named_links(text)) if may_link(text) else text
     return " ".join(_MARKUP.sub("", text).translate(_INNER_QUOTES).split())
+
+
+def _with_named_links(text: str) -> str:
+    """A link that is a part of its sentence keeps its name and loses its address."""
+    return _NAMED_SOURCE.sub(OMISSION, _MARKDOWN_LINK.sub(r"\1", text))
 
 
 def _line_end(text: str, sentence: Sentence, following: Sentence) -> str:
@@ -333,10 +337,10 @@ def _line_end(text: str, sentence: Sentence, following: Sentence) -> str:
 
 
 def _is_preamble(sentences: Sequence[Sentence], positions: list[int]) -> bool:
-    """Whether the first is small talk that the second only turns away from, with "but"."""
+    """Whether the first is small talk that the second does not point back to."""
     first, second = (sentences[at] for at in positions[:2])
     is_needed = any(positions[0] in sentences[at].needs for at in positions)
-    return not is_needed and second.words.startswith("but ") and is_small_talk(first.words)
+    return not is_needed and not second.points_back and is_small_talk(first.words)
 
 
 def _with_next_step(sentences: Sequence[Sentence], positions: list[int]) -> list[int]:

@@ -27,7 +27,7 @@ _LEAST_FOR_THINGS = 90
 
 # What a sentence must be worth to be quoted at all, to back a count, to be another side on slight
 # evidence, and to run over the budget.
-_LEAST_WORTH = 0.15
+_LEAST_WORTH = 0.2
 _WORTH_A_COUNT = 0.3
 _WORTH_A_RIVAL = 0.4
 _WORTH_MORE_WORDS = 0.5
@@ -58,11 +58,12 @@ def plan(discussion: Discussion) -> Outline:
 
 
 def word_budget(words: int, answers: int) -> float:
-    """The words for all of a thread's summaries: 50 for 100, 230 for 1,000, 620 for 100,000.
+    """The words for all of a thread's summaries: from 60 for 100 to 620 for 100,000.
 
-    Many answers repeat one another. Fewer than five do not, and get more.
+    Many answers get more, to be heard. So do fewer than five, which do not repeat one another.
     """
-    return min(60 + words / 9, 55 * log2(2 + words / 40)) + 140 * (answers < 5)
+    plain = 52 + words / 9 + 14 * max(0, answers - 7)
+    return min(plain, 55 * log2(2 + words / 40)) + 160 * (answers < 5)
 
 
 def _fits(passage: Passage, most_words: int = _LONGEST_QUOTATION) -> bool:
@@ -96,13 +97,15 @@ class _Planner:
         self.weighed: set[Thing] = set()
         self.echoed: set[Passage] = set()
         self.rebuttals = find_rebuttals(discussion)
+        # Labels choose in this order. A question's context says more under its own label.
+        order = sorted(discussion.by_label.items(), key=lambda p: (p[0] == "QUESTION", len(p[1])))
         self.pools = {
             label: [passage for passage in passages if passage.answer not in discussion.ignored]
-            for label, passages in discussion.by_label.items()
+            for label, passages in order
         }
         self.echoes = {label: _echoes(pool) for label, pool in self.pools.items()}
         self.reserved: dict[Place, str] = {}
-        for label in sorted(self.pools, key=lambda label: len(self.pools[label])):
+        for label in self.pools:
             self._reserve(label)
 
     def add_verdicts(self) -> None:
@@ -124,6 +127,10 @@ class _Planner:
         point = self._add(lead, self._label(lead), Kind.VERDICT)
         for rival in filter(None, rivals):
             self._add_beside(rival, lead, "But")
+        # Dissent need not start with no.
+        doubts = [p for p in neither if p.spans and _fits(p) and self.ranking.denies(p)]
+        if ordered == [1] and (doubt := self._best(doubts)):
+            self._add_beside(doubt, lead, "")
         for side in ordered:
             voices = {discussion.voices[opening.answer] for opening in sides[side]}
             point.verdicts["yes" if side > 0 else "no"] = voices
@@ -166,7 +173,7 @@ class _Planner:
         """Each label gets a point, and more where counts took all the words."""
         spent = self.outline.spent
         floor = _FLOOR * budget / len(self.pools) * (spent.total() >= budget)
-        for label in sorted(self.pools, key=lambda label: len(self.pools[label])):
+        for label in self.pools:
             best = self.ranking.best_first(self.echoes[label])
             while spent[label] <= floor and (passage := next(best, None)):
                 if spent[label] and self.ranking.worth(passage) < _LEAST_WORTH:

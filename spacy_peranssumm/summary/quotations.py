@@ -178,7 +178,9 @@ def _counts(counted: list[tuple[set[Voice], str]], verb: str) -> str:
         is_same = unit in (own_unit, own_unit + "s") or (unit, own_unit) == ("people", "person")
         who = number if is_same and "unsigned" not in own_unit else f"{number} {own_unit}"
         ending = "s" * (len(voices) == 1)
-        parts.append(f"{who} {what}" if parts and who == number else f"{who} {verb}{ending} {what}")
+        # "2 a doctor" would not read as a count.
+        is_short = parts and who == number and not what.startswith(("a ", "an ", "the "))
+        parts.append(f"{who} {what}" if is_short else f"{who} {verb}{ending} {what}")
         unit = own_unit
     return ", ".join(parts)
 

@@ -29,7 +29,9 @@ _DANGLING = 0.7
 _LONG_THREAD = 12
 _NO_SPAN = 0.1
 _BY_ASKER = 0.3
-_SAME_VOICE = 0.8
+_SAME_VOICE = 0.65
+_NEW_THING, _OLD_THING = 1.3, 0.5
+_WORTH_OF_A_MENTION = 0.4
 _FORUM_TALK = 0.3
 _WITH_LINK = 0.4
 _REPEAT_SHARE = 0.75
@@ -87,6 +89,7 @@ class Ranking:
         self._kinds = [reply for asks, reply in _KINDS_OF_REPLY.items() if asks.search(question)]
         self._asks_whether = bool(_WHETHER.search(discussion.thread.question))
         self._said: set[str] = set()
+        self._named: set[str] = set()
         self._by_label: Counter[tuple[str, ...]] = Counter()
         self._quoted: dict[Voice, int] = defaultdict(int)
         self._chosen: list[Passage] = []
@@ -98,6 +101,8 @@ class Ranking:
         for stem in passage.stems - self._said:
             self._weights[stem] *= _SAID_WEIGHT
         self._said |= passage.stems
+        parts = map(self._discussion.passage, passage.places)
+        self._named |= {mention.item for part in parts for mention in part.mentions}
         self._quoted[self._discussion.voices[passage.answer]] += 1
         self._by_label[tuple(self._discussion.labels_of(passage))] += 1
         self._chosen.append(passage)
@@ -108,6 +113,9 @@ class Ranking:
         # An exact sum does not depend on the set's order, which changes between runs.
         weight = fsum(map(self._weights.__getitem__, passage.stems))
         topic = ((weight + 1) / (len(passage.stems) + 1)) ** _TOPIC_POWER
+        if passage.mentions:
+            is_news = any(mention.item not in self._named for mention in passage.mentions)
+            topic *= _NEW_THING if is_news else _OLD_THING
         quoted = self._quoted.get(self._discussion.voices[passage.answer], 0)
         # A perspective that has said little goes before one that has said much.
         rivalry = 1 + self._by_label[tuple(self._discussion.labels_of(passage))]
@@ -118,6 +126,9 @@ class Ranking:
         if passage not in self._worths:
             worth = self._discussion.worth.get(passage.place)
             worth = _guessed_worth(passage) if worth is None else worth
+            # The tagger underrates a remedy in few words, as in "Watch the salt."
+            if any(mention.stances for mention in passage.mentions):
+                worth = max(worth, min(3 * worth, _WORTH_OF_A_MENTION))
             words = passage.sentence.words
             worth *= 1 + _ASKED_BONUS * min(len(self._asked & topic_words(words)), 3)
             worth *= _FITS_BONUS if any(kind.search(words) for kind in self._kinds) else 1
@@ -162,6 +173,10 @@ class Ranking:
         if not self._asks_whether or passage.positions[0] or opening.role is not Role.OWN:
             return 0
         return bool(_YES.match(opening.words)) - bool(_NO.match(opening.text))
+
+    def denies(self, passage: Passage) -> bool:
+        """Whether it puts a negation to the question's own words."""
+        return is_negated(passage) and not self._asked.isdisjoint(passage.stems)
 
     def rivals(self, passage: Passage, others: Iterable[Passage]) -> list[Passage]:
         """Those who answer the other way, or say much the same with a negation added or removed."""
@@ -234,7 +249,7 @@ def _dangles(passage: Passage) -> bool:
 
 def says_little(passage: Passage) -> bool:
     """Whether it is a fragment, or has no word that says what it is about."""
-    is_fragment = passage.length < 3 and passage.words.isascii()
+    is_fragment = passage.length < 3 and passage.words.isascii() and len(passage.sentences) > 1
     return not passage.telling or (is_fragment and not passage.sentence.instructs)
 
 

@@ -9,6 +9,8 @@ from .passages import Discussion, Passage, topic_words
 _ANSWERS_BACK = 20
 _OPENING_SENTENCES = 2
 _LONGEST_REJECTION = 15
+_POST = "(?:answer|reply|comment|post(?:er)?)"
+_NAMES_POST = re.compile(rf"\b(?:(?:(?P<first>first)|previous|last|above) {_POST}|{_POST} above)\b")
 _POINTS_UP = re.compile(r"\^+\s*\w")
 
 
@@ -63,6 +65,8 @@ def _corrected(reply: Passage, discussion: Discussion) -> list[Sentence]:
         return list(discussion.answers[own[-1]])
     if _POINTS_UP.match(reply.sentence.text):
         return list(discussion.answers[earlier[-1]]) if cues.WARNS.search(reply.words) else []
+    if post := _NAMES_POST.search(reply.sentence.words):
+        return list(discussion.answers[0 if post["first"] else earlier[-1]])
     telling = reply.telling - topic_words(cues.plain(discussion.thread.question))
 
     def is_meant(sentence: Sentence) -> bool:

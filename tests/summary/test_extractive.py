@@ -420,6 +420,25 @@ def test_a_site_that_is_quoted_as_a_source_keeps_its_name():
     assert "WebMD[…] says to leave" in summarize("WebMD.com says to leave blisters whole.").text
 
 
+def test_a_link_that_names_a_remedy_keeps_the_name_alone():
+    answer = "Ceramide cream sorted my lips, [this balm](https://example.com/balm) in particular."
+    thread = labelled(("SUGGESTION", "Try a humidifier."), ("SUGGESTION", answer))
+    text = extract_summary(thread, "SUGGESTION").text
+    assert "Ceramide cream sorted my lips, this balm in particular." in text
+
+
+def test_an_answer_that_is_only_a_name_is_quoted():
+    assert "“Low iron.”" in summarize("It may be your thyroid.", "Low iron.", label="CAUSE").text
+
+
+def test_dissent_that_does_not_start_with_no_is_shown_beside_the_tally():
+    answers = ["Yes, garlic does that.", "Yes, every time.", "Garlic never gives me gas."]
+    summary = summarize(*answers, label="INFORMATION", question="Does garlic give you gas?")
+    (first, _), *_ = cited(summary)
+    assert first.startswith("2 answers start with yes: ")
+    assert first.endswith("Another: “Garlic never gives me gas.”")
+
+
 def test_one_answer_is_not_split_as_if_two_people_wrote_it():
     answer = "Buy zinc lozenges. Suck one slowly after breakfast."
     assert answer in summarize(answer, "Maybe zinc, or maybe not, nobody is sure.").text
