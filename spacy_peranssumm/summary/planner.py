@@ -24,6 +24,7 @@ _LONGEST_SMALL_TALK = 25
 _LEAD_IN = 4
 _LEEWAY = 8
 _LEAST_FOR_THINGS = 90
+_FULL = 900
 
 # What a sentence must be worth to be quoted at all, to back a count, to be another side on slight
 # evidence, and to run over the budget.
@@ -176,7 +177,7 @@ class _Planner:
         for label in self.pools:
             best = self.ranking.best_first(self.echoes[label])
             while spent[label] <= floor and (passage := next(best, None)):
-                if spent[label] and self.ranking.worth(passage) < _LEAST_WORTH:
+                if spent[label] and self._is_slight(passage):
                     break
                 if self._is_new(passage, label):
                     self._add_other(passage, label, self.echoes[label][passage])
@@ -197,10 +198,14 @@ class _Planner:
             is_main = self.ranking.worth(passage) >= _WORTH_MORE_WORDS
             room = budget * (_OVERRUN if is_main else 1) - spent.total()
             label = self._label(passage)
-            if room <= 0 or self.outline.cost(passage) > room + _LEEWAY:
+            if room <= 0 or self._is_slight(passage) or self.outline.cost(passage) > room + _LEEWAY:
                 misses += 1
             elif self._is_new(passage, label):
                 self._add_other(passage, label, echoes[passage])
+
+    def _is_slight(self, passage: Passage) -> bool:
+        """The longer the summaries are, the more a further sentence must be worth."""
+        return self.ranking.worth(passage) < max(_LEAST_WORTH, self.outline.spent.total() / _FULL)
 
     def _add(self, passage: Passage, label: str, kind: Kind) -> Point:
         self.ranking.note(passage)
