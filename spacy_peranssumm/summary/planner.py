@@ -20,11 +20,11 @@ Echoes = dict[Passage, list[Passage]]
 _LONGEST_QUOTATION = 70
 _LONGEST_LAST_RESORT = 200
 _LONGEST_COINCIDENCE = 12
-_LONGEST_SMALL_TALK = 25
+_LONGEST_SMALL_TALK = 14
 _LEAD_IN = 4
 _LEEWAY = 8
 _LEAST_FOR_THINGS = 90
-_FULL = 900
+_BRIEF, _FULL = 80, 900
 
 # What a sentence must be worth to be quoted at all, to back a count, to be another side on slight
 # evidence, and to run over the budget.
@@ -190,7 +190,7 @@ class _Planner:
             passage: same
             for own in self.echoes.values()
             for passage, same in own.items()
-            if self.ranking.worth(passage) >= _LEAST_WORTH
+            if not self._is_slight(passage)
         }
         for passage in self.ranking.best_first(echoes):
             if spent.total() >= _OVERRUN * budget or misses > _MOST_MISSES:
@@ -205,7 +205,9 @@ class _Planner:
 
     def _is_slight(self, passage: Passage) -> bool:
         """The longer the summaries are, the more a further sentence must be worth."""
-        return self.ranking.worth(passage) < max(_LEAST_WORTH, self.outline.spent.total() / _FULL)
+        spent = self.outline.spent.total()
+        least = max(_LEAST_WORTH * min(1, (spent + _BRIEF / 2) / _BRIEF), spent / _FULL)
+        return self.ranking.worth(passage) < least
 
     def _add(self, passage: Passage, label: str, kind: Kind) -> Point:
         self.ranking.note(passage)

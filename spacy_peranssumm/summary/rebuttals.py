@@ -4,6 +4,7 @@ import re
 
 from ..text import cues
 from ..text.sentences import Role, Sentence
+from ..text.words import EVERYDAY_STEMS
 from .passages import Discussion, Passage, topic_words
 
 _ANSWERS_BACK = 20
@@ -49,7 +50,8 @@ def _corrections(discussion: Discussion) -> dict[str, Passage]:
 
 
 def _may_correct(sentence: Sentence) -> bool:
-    rejects = sentence.length <= _LONGEST_REJECTION and cues.DISCREDITS.search(sentence.words)
+    cue = cues.WARNS if sentence.text.startswith("@") else cues.DISCREDITS
+    rejects = sentence.length <= _LONGEST_REJECTION and cue.search(sentence.words)
     return _takes_back(sentence.words) or bool(rejects or _POINTS_UP.match(sentence.text))
 
 
@@ -67,10 +69,14 @@ def _corrected(reply: Passage, discussion: Discussion) -> list[Sentence]:
         return list(discussion.answers[earlier[-1]]) if cues.WARNS.search(reply.words) else []
     if post := _NAMES_POST.search(reply.sentence.words):
         return list(discussion.answers[0 if post["first"] else earlier[-1]])
-    telling = reply.telling - topic_words(cues.plain(discussion.thread.question))
+    opening = " ".join(s.words for s in reply.sentences[: reply.position + 1])
+    asked = topic_words(cues.plain(discussion.thread.question))
+    telling = (reply.telling | topic_words(opening)) - EVERYDAY_STEMS - asked
+    # Someone who takes words back has written some, so one word in common will do.
+    least = 1 if cues.WITHDRAWS.search(reply.sentence.words) else 2
 
     def is_meant(sentence: Sentence) -> bool:
         shared = telling & topic_words(sentence.words)
-        return len(shared) > 1 or any(map(str.isdigit, shared))
+        return len(shared) >= least or any(map(str.isdigit, shared))
 
     return [s for at in earlier for s in discussion.answers[at] if is_meant(s)]
