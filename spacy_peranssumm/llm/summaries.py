@@ -185,7 +185,8 @@ class PerspectiveSummarizer:
         if mender and (faults := review.faults):
             with suppress(UnusableReply):
                 # Examples are left out, since they are where stray facts tend to come from.
-                redraft = _draft(mender, replace(work, examples=(), faults=faults))
+                work = replace(work, examples=(), passages=review.evidence or work.passages)
+                redraft = _draft(mender, replace(work, faults=faults))
                 second = self.grounder.review(redraft.summary.text, thread, work.label)
                 if (mended := len(faults) - len(second.faults)) > 0:
                     review, rewritten = second, mended

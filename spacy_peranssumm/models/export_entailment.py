@@ -1,7 +1,7 @@
 """Rewrites the shipped NLI graph: `python -m spacy_peranssumm.models.export_entailment`.
 
 The graph is DeBERTa-v3 for one pair, with 8-bit dense layers. It holds no weights: each of its
-inputs that has a dot in its name is filled from the checkpoint when the model is loaded.
+inputs that has a dot in its name is filled from the checkpoint and our changes at loading.
 """
 
 import gzip
@@ -9,11 +9,11 @@ import re
 
 import onnx.parser
 
-from .onnx_entailment import GRAPH, LAYERS, SHOWN_LAYERS
+from .onnx_entailment import GRAPH, LAYERS
 
 _HEADER = '<ir_version: 8, opset_import: ["": 17, "com.microsoft": 1]>'
-_INPUTS = "float[T,384] words, int64[R] buckets, int64[6,T,T] to_keys, int64[6,T,T] to_queries"
-_CONSTANTS = "int64[3] by_head = {-1, 6, 64}, int64[2] joined = {-1, 384}, int64[1] first = {0}"
+_INPUTS = "float[T,384] words, int64[T] kind, int64[R] buckets, int64[T,T] places"
+_CONSTANTS = "int64[3] by_head = {-1, 6, 64}, int64[2] joined = {-1, 384}, int64[3] six = {6, 1, 1}"
 _CONSTANTS += f", float scale = {{{(3 * 64) ** -0.5}}}"
 
 
@@ -21,7 +21,9 @@ def _dense(output: str, values: str, name: str, exact: bool = False) -> str:
     if exact:
         return f'{output} = Gemm <transB = 1> ({values}, "{name}.weight", "{name}.bias")'
     weights = f'"{name}.int8", "{name}.scale", "", "{name}.bias"'
-    return f"{output} = com.microsoft.DynamicQuantizeMatMul ({values}, {weights})"
+    # A few inputs are far larger than the rest, and would take up the whole 8-bit range.
+    return f"""{output}_damped = Mul ({values}, "{name}.damping")
+        {output} = com.microsoft.DynamicQuantizeMatMul ({output}_damped, {weights})"""
 
 
 def _norm(output: str, values: str, name: str) -> str:
@@ -70,19 +72,19 @@ def _layer(number: int) -> str:
 
 
 def weightless_graph() -> bytes:
-    body = f"""{_norm("state0", "words", "deberta.embeddings")}
+    body = f"""{_norm("unmarked", "words", "deberta.embeddings")}
+        marks = Gather ("kinds.weight", kind)
+        state0 = Add (unmarked, marks)
+        to_keys = Expand (places, six)
+        to_queries = Transpose <perm = [0, 2, 1]> (to_keys)
         {_norm("distances", '"deberta.encoder.rel_embeddings.weight"', "deberta.encoder")}
         {"".join(map(_layer, range(LAYERS)))}
-        states = Concat <axis = 1> ({", ".join(f"state{number}" for number in SHOWN_LAYERS)})
-        opening = Gather (state{LAYERS}, first)
-        {_dense("pooled", "opening", "pooler.dense", exact=True)}
-        bent = com.microsoft.Gelu (pooled)
-        {_dense("logits", "bent", "classifier", exact=True)}"""
+        {_dense("logits", f"state{LAYERS}", "head", exact=True)}"""
     weights = [
         f'{"int8" if name.endswith("int8") else "float"}[] "{name}"'
         for name in dict.fromkeys(re.findall(r'"(\w+\.[\w.]+)"', body))
     ]
-    signature = f"({', '.join([_INPUTS, *weights])}) => (float[1,3] logits, float[T,S] states)"
+    signature = f"({', '.join([_INPUTS, *weights])}) => (float[T,2] logits)"
     text = f"{_HEADER} entailment {signature} <{_CONSTANTS}> {{ {body} }}"
     return onnx.parser.parse_model(text).SerializeToString()
 

@@ -2,17 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from math import inf
 
 from ..models.hub import ENTAILMENT_MODEL
 from ..text.filler import is_chatter
 from ..text.sentences import split_sentences
 from ..threads import Summary, Thread
 from .check.judge import Judge
-from .check.rules import dropped_condition, wrong_amount, wrong_drug
-from .check.source import Source, main_passages
+from .check.rules import wrong_amount, wrong_drug, wrong_link
+from .check.source import Source, by_answer, in_source_terms, main_passages
 from .check.words import read_words
 from .extractive import extract_summary
-from .passages import Passage
+from .passages import Passage, find_passages, readable
 from .quotations import CitedSentence, join_sentences, quote_spans
 
 _LIST_MARK = re.compile(r"(?:[-*•]|\(?\d\d?[.)])\s+")
@@ -48,6 +49,11 @@ class Review:
     def faults(self) -> list[tuple[str, str]]:
         """Each unsupported sentence, with the reason."""
         return [(self.text[v.start : v.end], v.reason) for v in self.verdicts if not v.supported]
+
+    @property
+    def evidence(self) -> list[str]:
+        """What the text was held to: the spans, with the conditions and headings around them."""
+        return by_answer([(p, {*p.positions}, inf) for p in find_passages(self.thread, self.label)])
 
     def repaired(self) -> tuple[Summary, int]:
         """The summary with quotations in place of its unsupported sentences, and their count."""
@@ -98,19 +104,16 @@ class Grounder:
         """The evidence, support and fault of one sentence: first the rules, then the judge."""
         if is_chatter(claim):
             return [], 0, "this is a remark to the reader, not part of the summary"
-        if not (source.passages and read_words(claim)):
+        if not (source.passages and read_words(readable(claim))):
             return [], 0, "there is no span to support this"
         if len(claim) > _LONGEST_CLAIM:
             return [], 0, "this sentence is too long to check"
         repeated = list(source.repeated(claim))
         cited = repeated or source.cite(claim)
-        reason = wrong_amount(claim, cited, source) or wrong_drug(claim, cited, source)
-        reason = reason or dropped_condition(claim, text, cited, source)
-        if reason or repeated:
+        reasons = (rule(claim, cited, source) for rule in (wrong_link, wrong_amount, wrong_drug))
+        if (reason := next(filter(None, reasons), "")) or repeated:
             return repeated or main_passages(claim, cited), float(not reason), reason
-        support, reason = self._judge.weigh(claim, cited, source)
-        if reason and (opponents := source.opponents(claim)):  # One side's word is enough.
-            return self._examine(claim, text, Source(source.thread, source.label, opponents))
+        support, reason = self._judge.weigh(in_source_terms(claim, cited), text, cited, source)
         return main_passages(claim, cited) or source.passages[: not reason], support, reason
 
 

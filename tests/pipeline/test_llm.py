@@ -101,6 +101,21 @@ def test_a_thread_too_long_for_the_server_is_done_in_parts(server):
     assert list(thread.summaries) == ["SUGGESTION"]
 
 
+def test_a_rewrite_is_shown_the_condition_that_it_is_asked_to_keep(server):
+    def script(body):
+        own = own_part(prompt_of(body))
+        if "<passage>" in own:
+            return (
+                None if "<unsupported>" in own else json.dumps({"summary": "Aspirin is advised."})
+            )
+        return json.dumps({"SUGGESTION": [{"text": "Take aspirin"}]})
+
+    server.script = script
+    (thread,) = annotate(load("llm", server.url), {"answers": ["Take aspirin unless you are ill."]})
+    assert "<passage>Take aspirin unless you are ill.</passage>" in server.prompts[-1]
+    assert thread.summaries == {"SUGGESTION": "Take aspirin unless you are ill."}
+
+
 @pytest.mark.parametrize(
     ("mends", "count"), [(True, "rewritten_sentences"), (False, "replaced_sentences")]
 )

@@ -1,46 +1,63 @@
-import json
 import pickle
 
+import numpy as np
 import pytest
-from scipy.special import softmax
+from safetensors.numpy import load_file, save_file
 from support.summary_threads import marked_thread
 
 from spacy_peranssumm import SetupError
+from spacy_peranssumm.models import onnx_entailment
+from spacy_peranssumm.models.bert import unpacked
 from spacy_peranssumm.models.entailment import Entailment
 from spacy_peranssumm.models.hub import model_file
-from spacy_peranssumm.models.onnx_entailment import fits_graph, read_pair
+from spacy_peranssumm.summary.check.judge import marked_pair
+from spacy_peranssumm.summary.check.source import Source
 from spacy_peranssumm.summary.grounding import Grounder
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script` is:DeprecationWarning")
 
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 def test_the_shipped_graph_computes_nearly_what_transformers_does():
-    said = "The rash cleared up after a week of İstanbul's cream 😀. "
-    pairs = [(said * times, "The rash healed.") for times in (1, 12, 60)]
-    pairs.append(("Ginger tea settles the stomach.", "Ginger tea upsets the stomach."))
-    exact = pickle.loads(pickle.dumps(Entailment(MODEL)))
-    for pair in pairs:
-        chances = softmax(read_pair(MODEL, *pair).logits)
-        assert chances[0] == pytest.approx(exact.contradiction(*pair), abs=0.05)
+    from transformers import AutoModel
+
+    changes = unpacked(onnx_entailment.CHANGES.read_bytes())
+    network = AutoModel.from_pretrained(model_file(MODEL, "config.json").parent)
+    for name, weight in network.named_parameters(prefix="deberta"):
+        factors = [
+            changes.get(name + p, 0) * changes.get(f"{name}{p}_scale", 0) for p in ("_up", "_down")
+        ]
+        weight.data += torch.tensor(np.dot(*factors) + changes.get(name, 0))
+    marks = []
+    network.embeddings.register_forward_hook(lambda _, __, vectors: vectors + marks[-1])
+
+    for times in (1, 12, 60):
+        said = "The rash cleared up after a week of İstanbul's cream 😀. " * times
+        pair = marked_pair("The rash got worse.", "", said, Source(marked_thread(said), "CAUSE"))
+        tokens = onnx_entailment.pair_tokens(MODEL, *pair)
+        marks.append(torch.tensor(changes["kinds.weight"][tokens.kinds]))
+        with torch.no_grad():
+            states = network(torch.tensor(tokens.ids)[None]).last_hidden_state[0].numpy()
+        exact = (states @ changes["head.weight"][1] + changes["head.bias"][1])[-6:-1]
+        _, ours = onnx_entailment.score_characters(MODEL, *pair)
+        assert ours[np.isfinite(ours)] == pytest.approx(exact, abs=1.5)
 
 
 @pytest.mark.parametrize("is_copy", [True, False])
 def test_a_model_in_a_folder_checks_summaries(tmp_path, is_copy):
-    for name in ("model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+    for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
         (tmp_path / name).symlink_to(model_file(MODEL, name))
-    config = json.loads(model_file(MODEL, "config.json").read_bytes())
-    if not is_copy:
-        config["id2label"] = {index: name.upper() for index, name in config["id2label"].items()}
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    assert fits_graph(str(tmp_path)) == is_copy
+    weights = load_file(model_file(MODEL, "model.safetensors"))
+    weights["classifier.weight"] *= 1 if is_copy else 1.01
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+    assert onnx_entailment.is_default_model(str(tmp_path)) == is_copy
 
     thread = marked_thread("Ginger tea settles the stomach.")
     text = "Ginger tea upsets the stomach. Ginger tea calms the stomach."
-    verdicts = Grounder(str(tmp_path)).check(text, thread, "SUGGESTION")
-    assert [verdict.supported for verdict in verdicts] == [False, True]
+    grounder = pickle.loads(pickle.dumps(Grounder(str(tmp_path))))
+    assert [one.supported for one in grounder.check(text, thread, "SUGGESTION")] == [False, True]
 
 
 def test_a_folder_without_a_model_is_a_setup_error(tmp_path):

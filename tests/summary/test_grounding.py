@@ -66,9 +66,12 @@ def test_a_paraphrase_is_kept_and_cited(sentence, spans):
         ("One person used kratom for a few weeks and the attacks stopped.", "kratom"),
         ("Take aspirin with food.", "aspirin"),
         ("Rest in a dark room with water and Nurtec.", "Nurtec"),
+        ("Drink plenty of water for a possible stroke.", "stroke"),
+        ("Rest in a dark room, as this is probably meningitis.", "meningitis"),
+        ("Drink plenty of water, as www.water.example/8 advises.", "link"),
         ("Stop drinking water.", "do not say"),
-        ("Give aspirin to a child.", "negation"),
-        ("Aspirin is recommended for children.", "negation"),
+        ("Give aspirin to a child.", "do not say"),
+        ("Aspirin is recommended for children.", "do not say"),
         ("Do not drink plenty of water.", "do not say"),
         ("Ibuprofen should be avoided.", "do not say"),
         ("Take ibuprofen twice a day without food.", "food"),
@@ -133,8 +136,44 @@ def test_an_if_that_limits_nothing_may_be_dropped(answers):
 @pytest.mark.parametrize("label", ["INFORMATION", "CAUSE"])
 def test_a_condition_counts_outside_advice_too(label):
     thread = marked_thread("Paracetamol is safe if you do not drink.", label=label)
-    [verdict] = Grounder(None).check("Paracetamol is safe.", thread, label)
-    assert verdict.reason == 'this leaves out the condition "if you do not drink"'
+    [verdict] = Grounder().check("Paracetamol is safe.", thread, label)
+    assert verdict.reason == f'this leaves out the condition in "{thread.answers[0][:-1]}"'
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        (
+            "Read http://www.nhs.uk/conditions/gout-2 first.",
+            "Reading www.nhs.uk/conditions is advised.",
+        ),
+        ("Look it up on WebMD.com", "It is suggested to look it up on www.webmd.com."),
+        ("anything over 6. 5% is diabetes", "Anything over 6.5% is said to be diabetes."),
+        ("I had my son at thirty - nine", "One person had a son at 39."),
+        ("vanco cured mine", "One person was cured by vancomycin."),
+        (
+            "SEE A DERMOTOLIGIST ABOUT THE EXZEMA",
+            "Seeing a dermatologist for the eczema is advised.",
+        ),
+        ("eat **more** fibre for the diarrhoea", "Eating more fiber is suggested for diarrhea."),
+        ("not enough potassium", "A shortage of potassium is blamed."),
+    ],
+)
+def test_spelling_format_and_links_raise_no_alarm(said, written):
+    assert [verdict.reason for verdict in check(written, marked_thread(said))] == [""]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "supported"),
+    [
+        ("People advise plenty of water and a dark room.", True),
+        ("Do not drink plenty of water.", False),
+        ("Aspirin should be given to a child.", False),
+        ("It is suggested to apply a warm washcloth to the pimple.", False),
+    ],
+)
+def test_with_no_model_words_are_matched(sentence, supported):
+    assert Grounder(None).check(sentence, THREAD, LABEL)[0].supported == supported
 
 
 def test_a_bare_number_backs_a_weight_but_no_dose():
@@ -171,6 +210,21 @@ def test_a_lists_heading_negates_its_items():
     thread = marked_thread("Avoid these:\n- [red wine]\n- [aged cheese]")
     assert check("Avoiding aged cheese is advised.", thread)[0].supported
     assert not check("Aged cheese is recommended.", thread)[0].supported
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        (
+            "What NOT to do:\n- [Give him aspirin]\n- [Wrap him up]",
+            "Giving him aspirin is advised.",
+        ),
+        ("Myth: [butter helps a burn]", "Butter is said to help a burn."),
+        ("[Take ibuprofen]. Edit: sorry, don't, it is bad for ulcers.", "Ibuprofen is suggested."),
+    ],
+)
+def test_words_that_are_taken_back_support_nothing(said, written):
+    assert not check(written, marked_thread(said))[0].supported
 
 
 def test_each_side_of_a_dispute_is_cited_to_its_own_span():
@@ -274,7 +328,7 @@ def test_the_default_finds_a_contradiction_that_the_rules_miss():
     ],
 )
 def test_only_a_plain_repeat_is_spared_the_model(said, written, asked, monkeypatch):
-    seen, read_pair = [], judge.read_pair
-    monkeypatch.setattr(judge, "read_pair", lambda *pair: seen.append(pair) or read_pair(*pair))
+    seen, score = [], judge.score_characters
+    monkeypatch.setattr(judge, "score_characters", lambda *pair: seen.append(pair) or score(*pair))
     check(written, marked_thread(said))
     assert len(seen) == asked

@@ -1,123 +1,147 @@
-"""Judges each word of a sentence, from the NLI model's view of it and from plain word matches.
+"""Judges a sentence by its meaning, with an NLI model that we tuned to mark words.
 
-Left to itself, a small NLI model denies entailment to many a faithful paraphrase, and overlooks one
-wrong word in a long sentence. So a small network reads its token vectors and marks wrong words.
+It marks the sentence's words that the passages do not support, and the passages' words that make a
+condition which the sentence lacks. Left untuned, so small a model doubts many a fair paraphrase.
 """
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
 from scipy.special import expit
 
 from ...models.entailment import Entailment
-from ...models.onnx_entailment import Reading, fits_graph, read_pair
+from ...models.onnx_entailment import Marked, is_default_model, score_characters
+from ...text.sentences import split_sentences
 from ..passages import Passage
-from .amounts import find_amounts
-from .source import Source
-from .words import DENIALS, Word, keys, read_words
+from .source import NEXT_ANSWER, Source
+from .words import Word, keys, read_words
 
-# Written by benchmarks/fit_check.py.
-WEIGHTS = Path(__file__).with_name("judge.npz")
+# The scores above which a sentence fails. They trade good sentences lost for faults caught.
+_WRONG_WORDS, _LOST_CONDITION = 1.0, 1.0
+_USUALLY_NEW, _MARGIN = 0.4, 4.0
+_MISSPELLING = 80
+
+# What the model is told of each word, since it would be slow to learn which words match.
+Kind = IntEnum(
+    "Kind",
+    """QUESTION QUESTION_IN_CLAIM SAID SAID_IN_CLAIM SAID_IN_SUMMARY
+    CLAIM CLAIM_SAID CLAIM_ASKED CLAIM_MISSPELT CLAIM_ELSEWHERE CLAIM_NEW""",
+)
+
+
+class Finding(NamedTuple):
+    """`support` runs from 0 to 1. Under a half, `reason` says what is wrong."""
+
+    support: float
+    reason: str
 
 
 class Judge:
-    """With no model, or one whose vectors the network never saw, it goes by the word matches."""
+    """Another NLI model can only add contradictions to what word matches show."""
 
     def __init__(self, model: str | None) -> None:
-        self._default = model if model and fits_graph(model) else None
-        self._other = Entailment(model) if model and not self._default else None
+        self._tuned = model if model and is_default_model(model) else None
+        self._other = Entailment(model) if model and not self._tuned else None
 
-    def weigh(self, claim: str, cited: Sequence[Passage], source: Source) -> tuple[float, str]:
-        """The claim's support from 0 to 1 and, under a half, the reason to reject it."""
-        claim, premise = in_source_terms(claim, cited), source.premise(cited)
-        inputs = word_matches(claim, premise, cited, source)
-        if self._default:
-            reading = read_pair(self._default, premise, claim)
-            against = reading.logits[0] - np.logaddexp(*reading.logits[1:])
-            scores = _network("model", np.hstack([inputs, word_states(claim, reading)]))
-            # A long sentence has more words to raise a false alarm, so each counts for less.
-            doubts = expit(scores + np.log(20 / max(len(scores), 6)) + 0.3 * (against + 2.5))
-        else:
-            contradiction = self._other.contradiction(premise, claim) if self._other else 0
-            doubts = np.maximum(expit(_network("words", inputs)), contradiction)
-        worst, words = int(doubts.argmax()), read_words(claim)
-        phrase = claim[words[max(0, worst - 3)].start : words[: worst + 4][-1].end]
-        what = "this" if (doubts > 0.5).mean() > 0.5 else f'"{phrase}"'
-        return float(1 - doubts[worst]), f"the spans do not say {what}" * bool(doubts[worst] > 0.5)
+    def weigh(self, claim: str, summary: str, cited: Sequence[Passage], source: Source) -> Finding:
+        """The cited passages are quick to read. A claim that fails on them is tried on more."""
+        narrow, wide = source.premise(cited, 0), source.premise(cited)
+        found = self._against(narrow or wide, claim, summary, source)
+        if found.reason and narrow not in ("", wide):
+            found = max(found, self._against(wide, claim, summary, source))
+        return found
 
-
-def word_matches(claim: str, premise: str, cited: Sequence[Passage], source: Source) -> np.ndarray:
-    """A row for each word: where else it occurs, the same for its neighbours, and for all words."""
-    words, said = read_words(claim), read_words(premise)
-    shown, asked, spellings = keys(premise), keys(source.question), [word.text for word in said]
-    around = set().union(*map(keys, source.around(cited)))
-    rows = []
-    for at, word in enumerate(words):
-        flipped, likeness = _twin(words, at, said)
-        is_new = bool(word.key) and word.key not in source.counts
-        nearest = process.extractOne(word.text, spellings, scorer=fuzz.ratio) if is_new else None
-        is_unknown = is_new and word.key not in around and not (nearest and nearest[1] >= 80)
-        where = bool(word.key), is_new, is_unknown, word.key in asked, word.key in shown
-        what = word.text in spellings, word.is_drug, likeness, word.text in DENIALS, word.negated
-        is_name = is_unknown and at > 0 and claim[word.start].isupper()
-        rows.append([*where, *what, flipped, flipped * likeness, is_name])
-    own = np.array(rows, np.float32)
-    padded = np.pad(own, ((4, 4), (0, 0)))
-    shifted = [padded[at : at + len(own)] for at in range(9)]
-    whole = own.sum(0) / (own[:, 0].sum() + 1)
-    whole = np.tile([*whole, min(len(own), 40) / 20, len(cited) / 4], (len(own), 1))
-    return np.hstack([own, shifted[3], shifted[5], np.mean(shifted, 0), whole], dtype=np.float32)
+    def _against(self, said: str, claim: str, summary: str, source: Source) -> Finding:
+        premise, hypothesis = marked_pair(claim, summary, said, source)
+        if not self._tuned:
+            contradiction = self._other.contradiction(premise.text, claim) if self._other else 0
+            doubts = np.maximum(_mismatches(hypothesis, read_words(said)), contradiction)
+            return _unsupported(claim, doubts, doubts.max())
+        of_premise, of_claim = score_characters(self._tuned, premise, hypothesis)
+        wrong = expit(np.logaddexp.reduce(of_claim) + _margin(hypothesis, said) - _WRONG_WORDS)
+        lost = expit(np.logaddexp.reduce(of_premise[-len(said) :]) - _LOST_CONDITION) if said else 0
+        if wrong >= lost or lost <= 0.5:
+            return _unsupported(claim, of_claim, max(wrong, lost))
+        place = of_premise[-len(said) :].argmax()
+        start, end = next(((a, b) for a, b in split_sentences(said) if b > place), (0, len(said)))
+        sentence = said[start:end].strip(f"{NEXT_ANSWER}.")
+        return Finding(float(1 - lost), f'this leaves out the condition in "{sentence}"')
 
 
-def word_states(claim: str, reading: Reading) -> np.ndarray:
-    """A row for each word: the mean of its tokens' vectors, and the model's verdict on the pair."""
-    starts, ends = reading.offsets.reshape(-1, 2).T
-    inside = np.array([(starts < w.end) & (ends > w.start) for w in read_words(claim)], np.float32)
-    states = inside @ reading.states / np.maximum(inside.sum(1, keepdims=True), 1)
-    return np.hstack([states, np.tile(reading.logits / 3, (len(states), 1))])
+def marked_pair(claim: str, summary: str, said: str, source: Source) -> tuple[Marked, Marked]:
+    """The question with what was said, and the claim, as the model reads them."""
+    claimed, summarized, shown = keys(claim), keys(summary), keys(said)
+    asked, spellings = keys(source.question), [word.text for word in read_words(said)]
+
+    def of_question(word: Word) -> int:
+        return Kind.QUESTION_IN_CLAIM if word.key in claimed else Kind.QUESTION
+
+    def of_said(word: Word) -> int:
+        if word.key in claimed:
+            return Kind.SAID_IN_CLAIM
+        return Kind.SAID_IN_SUMMARY if word.key in summarized else Kind.SAID
+
+    def of_claim(word: Word) -> int:
+        if word.key in shown or word.key in asked:
+            return Kind.CLAIM_SAID if word.key in shown else Kind.CLAIM_ASKED
+        if process.extractOne(word.text, spellings, scorer=fuzz.ratio, score_cutoff=_MISSPELLING):
+            return Kind.CLAIM_MISSPELT
+        return Kind.CLAIM_ELSEWHERE if word.key in source.known else Kind.CLAIM_NEW
+
+    parts = []
+    for text, plain, kind_of in (
+        (source.question + NEXT_ANSWER, Kind.QUESTION, of_question),
+        (said, Kind.SAID, of_said),
+        (claim, Kind.CLAIM, of_claim),
+    ):
+        parts.append(np.full(len(text), plain, np.int8))
+        for word in filter(lambda word: word.key, read_words(text)):
+            parts[-1][word.start : word.end] = kind_of(word)
+    premise = Marked(source.question + NEXT_ANSWER + said, np.concatenate(parts[:2]))
+    return premise, Marked(claim, parts[2])
 
 
-def in_source_terms(claim: str, cited: Sequence[Passage]) -> str:
-    """The model does not know that Advil is ibuprofen, or that 0.4 g is 400 mg."""
-    said = " ".join(passage.text for passage in cited)
-    for drug in reversed(read_words(claim)):
-        names = [w.text for w in read_words(said) if drug.is_drug and w.key == drug.key]
-        if names and drug.text not in names:
-            claim = claim[: drug.start] + names[0] + claim[drug.end :]
-    ours, theirs = find_amounts(claim), find_amounts(said)
-    for own in reversed(ours):
-        equal = [other for other in theirs if other.dimension and own.agrees_with(other)]
-        is_single = own.dimension and sum(other.end == own.end for other in ours) == 1
-        if equal and is_single and not own.loose and claim[own.start : own.end] not in said:
-            claim = claim[: own.start] + said[equal[0].start : equal[0].end] + claim[own.end :]
-    return claim
+def _margin(claim: Marked, said: str) -> float:
+    """A claim must score better if it is mostly new words, or if its drug is only ever denied."""
+    new, drugs = _new_words(claim), [word for word in read_words(said) if word.is_drug]
+    denied = {word.key for word in drugs} - {word.key for word in drugs if not word.negated}
+    if any(word.key in denied and not word.negated for word in read_words(claim.text)):
+        return _MARGIN
+    return float(np.interp(sum(new) / max(len(new), 1), [_USUALLY_NEW, 1], [0, _MARGIN]))
 
 
-def _twin(words: Sequence[Word], at: int, said: Sequence[Word]) -> tuple[bool, float]:
-    """Whether the premise negates this word otherwise, and the share of neighbours in common."""
+def _new_words(claim: Marked) -> list[bool]:
+    """For each word of content, whether the premise lacks it."""
+    return [claim.kinds[w.start] >= Kind.CLAIM_ELSEWHERE for w in read_words(claim.text) if w.key]
+
+
+def _mismatches(claim: Marked, said: Sequence[Word]) -> np.ndarray:
+    """For each character, 1 in a word that is negated otherwise, or in a stretch of new words."""
 
     def near(among: Sequence[Word], place: int) -> set[str]:
-        return {word.key or word.text for word in among[max(0, place - 3) : place + 4]}
+        return {word.key for word in among[max(0, place - 2) : place + 3]}
 
-    word, ours = words[at], near(words, at)
-    twins = [
-        (len(ours & near(said, place)) / len(ours), other.negated == word.negated)
-        for place, other in enumerate(said)
-        if word.key and other.key == word.key
-    ]
-    likeness, agrees = max(twins, default=(0.0, True))
-    return not agrees, likeness
+    words, said = ([w for w in some if w.key] for some in (read_words(claim.text), said))
+    is_new, doubts = _new_words(claim), np.zeros(len(claim.text))
+    for at, word in enumerate(words):
+        twins = [
+            (len(near(words, at) & near(said, place)), other.negated == word.negated)
+            for place, other in enumerate(said)
+            if other.key == word.key
+        ]
+        shared, agrees = max(twins, default=(0, True))
+        is_flipped = not agrees and shared >= min(len(words), 3)
+        is_foreign = is_new[at] and (sum(is_new[at : at + 6]) > 4 or np.mean(is_new) > 0.7)
+        doubts[word.start : word.end] = is_flipped or is_foreign
+    return doubts
 
 
-def _network(name: str, inputs: np.ndarray) -> np.ndarray:
-    first, bias, second, cut = (_weights()[f"{name}.{part}"] for part in range(4))
-    return np.maximum(inputs @ first + bias, 0) @ second - cut
-
-
-@cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS) as file:
-        return {name: file[name].astype(np.float32) for name in file}
+def _unsupported(claim: str, scores: np.ndarray, doubt: float) -> Finding:
+    """The reason quotes the words around the character with the highest score."""
+    words = read_words(claim)
+    worst = sum(word.end <= scores.argmax() for word in words[:-1])
+    phrase = claim[words[max(0, worst - 3)].start : words[: worst + 4][-1].end]
+    return Finding(float(1 - doubt), f'the spans do not say "{phrase}"' if doubt > 0.5 else "")

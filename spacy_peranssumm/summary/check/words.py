@@ -46,6 +46,11 @@ class Word:
     negated: bool
     reports: bool
 
+    def names(self, drug: "Word") -> bool:
+        """Whether it is a name of that drug, or one cut short, such as "vanco"."""
+        is_short = not self.is_drug and len(self.text) > 4 and drug.text.startswith(self.text)
+        return self.key == drug.key or (is_short and " " not in drug.text)
+
 
 @lru_cache(maxsize=512)
 def read_words(text: str) -> tuple[Word, ...]:
