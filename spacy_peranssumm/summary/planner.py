@@ -47,8 +47,7 @@ _HOMES_OF_URGENT_ADVICE = ("SUGGESTION", "INFORMATION", "CAUSE", "EXPERIENCE", "
 
 def plan(discussion: Discussion) -> Outline:
     """The outline of all the thread's summaries."""
-    words = sum(sentence.length for _, sentence in discussion.own_sentences())
-    budget = word_budget(words, len(discussion.answers))
+    budget = _word_budget(discussion)
     planner = _Planner(discussion)
     planner.add_verdicts()
     planner.add_things(max(budget, _LEAST_FOR_THINGS))
@@ -58,13 +57,16 @@ def plan(discussion: Discussion) -> Outline:
     return planner.outline
 
 
-def word_budget(words: int, answers: int) -> float:
-    """The words for all of a thread's summaries: from 60 for 100 to 620 for 100,000.
+def _word_budget(discussion: Discussion) -> float:
+    """The words for all of a thread's summaries: from about 60 for 100 to 620 for 100,000.
 
-    Many answers get more, to be heard. So do fewer than five, which do not repeat one another.
+    Advice repeats. Each person's story is another, and so is each of fewer than five answers.
     """
-    plain = 52 + words / 9 + 14 * max(0, answers - 7)
-    return min(plain, 55 * log2(2 + words / 40)) + 160 * (answers < 5)
+    words = sum(sentence.length for _, sentence in discussion.own_sentences())
+    stories = sum(passage.sentence.length for passage in discussion.by_label.get("EXPERIENCE", ()))
+    answers = len(discussion.answers)
+    wanted = 47 + words / 9 + stories / 5 + 14 * max(0, answers - 7)
+    return min(wanted, 55 * log2(2 + words / 40)) + 160 * (answers < 5)
 
 
 def _fits(passage: Passage, most_words: int = _LONGEST_QUOTATION) -> bool:
