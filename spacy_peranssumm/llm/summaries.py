@@ -186,8 +186,9 @@ class PerspectiveSummarizer:
             with suppress(UnusableReply):
                 # Examples are left out, since they are where stray facts tend to come from.
                 work = replace(work, examples=(), passages=review.evidence or work.passages)
-                redraft = _draft(mender, replace(work, faults=faults))
-                second = self.grounder.review(redraft.summary.text, thread, work.label)
+                text, second = _draft(mender, replace(work, faults=faults)).summary.text, review
+                if text != review.text:
+                    second = self.grounder.review(text, thread, work.label)
                 if (mended := len(faults) - len(second.faults)) > 0:
                     review, rewritten = second, mended
         summary, replaced = review.repaired()
