@@ -58,14 +58,14 @@ def plan(discussion: Discussion) -> Outline:
 
 
 def _word_budget(discussion: Discussion) -> float:
-    """The words for all of a thread's summaries: from about 60 for 100 to 620 for 100,000.
+    """The words for all of a thread's summaries: from about 55 for 100 to 620 for 100,000.
 
     Advice repeats. Each person's story is another, and so is each of fewer than five answers.
     """
     words = sum(sentence.length for _, sentence in discussion.own_sentences())
     stories = sum(passage.sentence.length for passage in discussion.by_label.get("EXPERIENCE", ()))
     answers = len(discussion.answers)
-    wanted = 47 + words / 9 + stories / 5 + 14 * max(0, answers - 7)
+    wanted = 42 + words / 9 + stories / 5 + 14 * max(0, answers - 7)
     return min(wanted, 55 * log2(2 + words / 40)) + 160 * (answers < 5)
 
 
