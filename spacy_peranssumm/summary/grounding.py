@@ -9,7 +9,7 @@ from ..text.filler import is_chatter
 from ..text.sentences import split_sentences
 from ..threads import Summary, Thread
 from .check.judge import Judge
-from .check.rules import wrong_amount, wrong_drug, wrong_link
+from .check.rules import lost_negation, wrong_amount, wrong_drug, wrong_link
 from .check.source import Source, by_answer, in_source_terms, main_passages
 from .check.words import read_words
 from .extractive import extract_summary
@@ -17,6 +17,7 @@ from .passages import Passage, find_passages, readable
 from .quotations import CitedSentence, join_sentences, quote_spans
 
 _LIST_MARK = re.compile(r"(?:[-*•]|\(?\d\d?[.)])\s+")
+_RULES = wrong_link, wrong_amount, wrong_drug, lost_negation
 _MOST_QUOTED_WORDS, _LONGEST_CLAIM = 60, 1500
 
 
@@ -110,7 +111,7 @@ class Grounder:
             return [], 0, "this sentence is too long to check"
         repeated = list(source.repeated(claim))
         cited = repeated or source.cite(claim)
-        reasons = (rule(claim, cited, source) for rule in (wrong_link, wrong_amount, wrong_drug))
+        reasons = (rule(claim, cited, source) for rule in _RULES)
         if (reason := next(filter(None, reasons), "")) or repeated:
             return repeated or main_passages(claim, cited), float(not reason), reason
         support, reason = self._judge.weigh(in_source_terms(claim, cited), text, cited, source)

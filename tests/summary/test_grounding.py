@@ -200,6 +200,13 @@ def test_a_vitamins_letter_is_part_of_its_name():
     assert not check("Take vitamin A in winter.", thread)[0].supported
 
 
+@pytest.mark.parametrize("denial", [" cannot ", " can't ", " can not ", " can never "])
+def test_a_copy_less_its_negation_needs_no_model(denial):
+    said, copy = f"Sadly you{denial}swim.", "You can swim."
+    assert "negation" in Grounder(None).check(copy, marked_thread(said), LABEL)[0].reason
+    assert Grounder(None).check(copy, marked_thread(said, copy), LABEL)[0].supported
+
+
 def test_two_negations_cancel():
     thread = marked_thread("Don't stop taking your antibiotics.")
     assert check("It is advised to keep taking the antibiotics.", thread)[0].supported

@@ -1,4 +1,4 @@
-"""The faults that need no model: amounts, drug names and links. Each rule gives a reason."""
+"""The faults that need no model: amounts, drug names, links and a copy less its negation."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ _DOSES = ("mass", "volume", "dose")
 _MISSPELLING = 70
 # As in "6. 5%" and "thirty - nine".
 _STRAY_SPACE = re.compile(r"(?<=\d\.) (?=\d)|(?<=ty) (?=- )|(?<=ty -) ")
+_NEGATION = re.compile(r"(?<= )(?:not|never|no|don'?t) |(?<= can)(?:not|'t)|(?<! ca)n't")
 
 
 def wrong_amount(claim: str, cited: Sequence[Passage], source: Source) -> str:
@@ -58,6 +59,18 @@ def wrong_link(claim: str, cited: Sequence[Passage], source: Source) -> str:
         address = link.lower().rpartition("://")[2].removeprefix("www.").rstrip("/.,;:!?)\"'”")
         if not any(address in text.lower() for text in source.around(source.passages)):
             return f'the spans do not give the link "{address}"'
+    return ""
+
+
+def lost_negation(claim: str, cited: Sequence[Passage], source: Source) -> str:
+    ours, *said = (
+        "".join(f" {word.text}" for word in read_words(text)) + " "
+        for text in (claim, *(passage.sentence.text for passage in source.passages))
+    )
+    for text in said if ours.count(" ") > 3 else ():
+        copies = (text[: no.start()] + text[no.end() :] for no in _NEGATION.finditer(text))
+        if any(ours in copy for copy in copies) and not any(ours in other for other in said):
+            return "the spans do not say this, but its negation"
     return ""
 
 
