@@ -155,7 +155,8 @@ WITHDRAWS = any_of(
     """^(?:\\w+ ){0,2}(?:scratch|strike|forget|ignore|disregard) (?:all )?(?:of )?(?:that|this
     |(?:the )?above|what i|my|everything|me), i take (?:that|it|this) (?:all )?back, i misread,
     i was (?:wrong|mistaken), i stand corrected, wrong (?:thread|post|sub|forum|question|person),
-    ^(?:\\w+ )?never ?mind, nvm, i retract, (?:withdraw|retract)(?:ing)? (?:that|my|what), changed my mind"""
+    ^(?:\\w+ )?never ?mind, nvm, i retract, (?:withdraw|retract)(?:ing)? (?:that|my|what),
+    changed my mind"""
 )
 CORRECTS = any_of(
     """i meant, meant to (?:say|write|type), typos?, mistyped, misspoke, autocorrect, ^correction,
