@@ -32,6 +32,9 @@ _MARKUP = re.compile(r"\*\*+|__+|^#+\s*|~~")
 _LINK_WORD = re.compile(rf"[(<\[]?(?:{LINK.pattern})", re.IGNORECASE)
 # In "WebMD.com says", the name is the sentence's subject.
 _NAMED_SOURCE = re.compile(r"(?<=\w)\.(?:com|org|gov)(?= (?:says|said|states|recommends|lists)\b)")
+_GUESS = re.compile(
+    r"it (?:could|might|may) (?:also |just )?be (?!the (?:cause|reason|problem)|wh|\w+ing\b)"
+)
 _CONNECTIVE = re.compile(
     r"(?:(?:and|but|also|plus|so(?! (?:much|many|far|long|that)\b)|however(?=,)|additionally"
     r"|in addition(?=,)|furthermore|moreover|finally|lastly|first(?:ly| of all| off)?(?=,)"
@@ -75,9 +78,18 @@ class Passage:
             found = with_context(sentences, position, _MOST_SENTENCES, found + remarks)
         if found and (caveats := self._caveats(found)):
             found = with_context(sentences, position, _MOST_SENTENCES, [*found, *caveats])
+        if found and self._guesses_cause():
+            found = [at for at in found if at >= position]
         if found and found[0] != position and _is_preamble(sentences, found):
             del found[0]
         return found and _with_next_step(sentences, found)
+
+    def _guesses_cause(self) -> bool:
+        """In "It could be anxiety", "it" is the asker's trouble and not the sentence before."""
+        sentence, at = self.sentence, self.position
+        governing = sentence.needs | self._caveats([at])
+        stands_alone = sentence.heading is None and all(other > at for other in governing)
+        return stands_alone and self._labels(at) == {"CAUSE"} and bool(_GUESS.match(sentence.words))
 
     def _caveats(self, positions: list[int]) -> set[int]:
         found = (other for at in positions for other in self.caveats.get((self.answer, at), ()))

@@ -304,6 +304,16 @@ def test_a_cause_beside_advice_keeps_its_own_summary():
     assert [quotations(summary.text) for summary in summaries.values()] == [[cause], [advice]]
 
 
+@pytest.mark.parametrize(
+    ("cause", "stands_alone"), [("It could be anxiety.", True), ("It could be the cause.", False)]
+)
+def test_a_guess_at_the_cause_needs_no_sentence_before_it(cause, stands_alone):
+    answer = f"Coffee stays in the blood for hours. {cause}"
+    spans = [Span(0, answer.index(cause), len(answer), "CAUSE", cause)]
+    text = extract_summary(Thread([answer], spans=spans), "CAUSE").text
+    assert quotations(text) == [cause if stands_alone else answer]
+
+
 def test_advice_is_no_repeat_of_a_question_about_it():
     thread = labelled(
         ("QUESTION", "Did you buy the feverfew yet?"),
