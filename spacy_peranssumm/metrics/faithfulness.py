@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from ..summary.grounding import Grounder
+from ..summary.quotations import REMARK
 from ..threads import Span, Thread
 from . import MetricModels
 
 MODEL = MetricModels.faithfulness
 # A lead-in, such as "3 answers mention salt:", is about the source, which cannot entail it.
 _QUOTATION = re.compile(r"(?:[^.!?“”\n]{1,200}: )?“([^“”]*[.!?…][^“”]{0,2})”")
-# An extract's remarks on itself claim nothing.
-_REMARK = re.compile(
-    r"(?:Nothing here can be quoted on its own|More answers advise urgent help); read the cited"
-    r" spans\.|Quoted under [\w -]{1,40}\.|Drawn from \d+ of \d+ answers\."
-)
 
 
 class Faithfulness:
@@ -30,7 +26,7 @@ class Faithfulness:
 
     def _score(self, summary: str, text: str) -> float:
         thread = Thread([text], spans=[Span(0, 0, len(text), "ALL", text)])
-        parts = _QUOTATION.split(_REMARK.sub("", summary))
+        parts = _QUOTATION.split(REMARK.sub("", summary))
         claims = "\n\n".join(part for part in parts if any(map(str.isalnum, part)))
         supports = [verdict.support for verdict in self._grounder.check(claims, thread, "ALL")]
-        return fmean(supports or [bool(_REMARK.fullmatch(summary))])
+        return fmean(supports or [bool(REMARK.fullmatch(summary))])

@@ -87,9 +87,10 @@ class Passage:
     def _guesses_cause(self) -> bool:
         """In "It could be anxiety", "it" is the asker's trouble and not the sentence before."""
         sentence, at = self.sentence, self.position
+        if self._labels(at) != {"CAUSE"} or not _GUESS.match(sentence.words):
+            return False
         governing = sentence.needs | self._caveats([at])
-        stands_alone = sentence.heading is None and all(other > at for other in governing)
-        return stands_alone and self._labels(at) == {"CAUSE"} and bool(_GUESS.match(sentence.words))
+        return sentence.heading is None and all(other > at for other in governing)
 
     def _caveats(self, positions: list[int]) -> set[int]:
         found = (other for at in positions for other in self.caveats.get((self.answer, at), ()))
@@ -195,6 +196,7 @@ class Passage:
 class Discussion:
     """A thread's answers as sentences, with who wrote each and which spans hold it.
 
+    `asked` holds the question's telling stems.
     `ignored` holds the answers that are neither counted nor quoted: copies of a post, and adverts.
     Where our tagger made the spans, `worth` holds how much a reader would miss each sentence, from
     0 to 1, and `caveats` the positions of the sentences that overturn or limit it.
@@ -203,6 +205,7 @@ class Discussion:
     def __init__(self, thread: Thread) -> None:
         self.thread = thread
         self.answers = read_answers(thread)
+        self.asked = topic_words(cues.plain(thread.question)) - EVERYDAY_STEMS
         authors = thread.authors or [None] * len(thread.answers)
         self.voices: list[Voice] = [name or index for index, name in enumerate(authors)]
         self.by_asker = {

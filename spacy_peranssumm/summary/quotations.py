@@ -1,5 +1,6 @@
 """Writes points as counts and quotations, so that nothing reads as the tool's own advice."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
@@ -24,6 +25,11 @@ _CLAIMS = "SUGGESTION", "CAUSE", "INFORMATION"
 _DISOWNING = cues.DISCREDITS, cues.MOCKS, cues.CROSSED
 _NOT_QUOTED = "Nothing here can be quoted on its own; read the cited spans."
 _MORE_URGENT = "More answers advise urgent help; read the cited spans."
+# What a summary says of itself, and not of the thread.
+REMARK = re.compile(
+    rf"{re.escape(_NOT_QUOTED)}|{re.escape(_MORE_URGENT)}"
+    r"|Quoted under [\w -]{1,40}\.|Drawn from \d+ of \d+ answers\."
+)
 _LEAST_FOR_COVERAGE = 10
 
 
@@ -95,9 +101,8 @@ def _merged(points: list[Point], discussion: Discussion) -> list[Point]:
     """
     groups: dict[Point | int, list[Point]] = {}
     for point in points:
-        groups.setdefault(point.quotations[0].answer if _is_plain(point) else point, []).append(
-            point
-        )
+        key = point.quotations[0].answer if _is_plain(point) else point
+        groups.setdefault(key, []).append(point)
     merged: list[Point] = []
     for point in chain(*(sorted(group, key=_first_position) for group in groups.values())):
         if not (_is_plain(point) and any(_joins(point, other, discussion) for other in merged)):
@@ -147,9 +152,8 @@ def _lead_in(point: Point, before: Point | None, discussion: Discussion) -> str:
         return "On getting help: "
     if before is None:
         label = point.label.upper()
-        return _OPENINGS.get(label, "") * (
-            not (label in _CLAIMS and _is_disowned(first, discussion))
-        )
+        is_disowned = label in _CLAIMS and _is_disowned(first, discussion)
+        return "" if is_disowned else _OPENINGS.get(label, "")
     # A bare quotation would seem to belong to the count, or the speaker, before it.
     if before.kind is not point.kind and before.quotations[-1].answer == first.answer:
         return "The same answer: "

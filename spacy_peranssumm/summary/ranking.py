@@ -85,7 +85,6 @@ class Ranking:
         self._weights |= {stem: 1 + log2(n * users[stem]) for stem, n in uses.items() if n > 1}
         self._weights |= dict.fromkeys(EVERYDAY_STEMS.intersection(uses), _EVERYDAY_WEIGHT)
         question = cues.plain(discussion.thread.question)
-        self._asked = topic_words(question) - EVERYDAY_STEMS
         self._kinds = [reply for asks, reply in _KINDS_OF_REPLY.items() if asks.search(question)]
         self._asks_whether = bool(_WHETHER.search(discussion.thread.question))
         self._said: set[str] = set()
@@ -130,7 +129,7 @@ class Ranking:
             if any(mention.stances for mention in passage.mentions):
                 worth = max(worth, min(3 * worth, _WORTH_OF_A_MENTION))
             words = passage.sentence.words
-            worth *= 1 + _ASKED_BONUS * min(len(self._asked & topic_words(words)), 3)
+            worth *= 1 + _ASKED_BONUS * min(len(self._discussion.asked & topic_words(words)), 3)
             worth *= _FITS_BONUS if any(kind.search(words) for kind in self._kinds) else 1
             self._worths[passage] = worth * _BY_POSITION[min(passage.position, 3)]
         return self._worths[passage]
@@ -176,7 +175,7 @@ class Ranking:
 
     def denies(self, passage: Passage) -> bool:
         """Whether it puts a negation to the question's own words."""
-        return is_negated(passage) and not self._asked.isdisjoint(passage.stems)
+        return is_negated(passage) and not self._discussion.asked.isdisjoint(passage.stems)
 
     def rivals(self, passage: Passage, others: Iterable[Passage]) -> list[Passage]:
         """Those who answer the other way, or say much the same with a negation added or removed."""

@@ -70,8 +70,7 @@ def _corrected(reply: Passage, discussion: Discussion) -> list[Sentence]:
     if post := _NAMES_POST.search(reply.sentence.words):
         return list(discussion.answers[0 if post["first"] else earlier[-1]])
     opening = " ".join(s.words for s in reply.sentences[: reply.position + 1])
-    asked = topic_words(cues.plain(discussion.thread.question))
-    telling = (reply.telling | topic_words(opening)) - EVERYDAY_STEMS - asked
+    telling = (reply.telling | topic_words(opening)) - EVERYDAY_STEMS - discussion.asked
     # Someone who takes words back has written some, so one word in common will do.
     least = 1 if cues.WITHDRAWS.search(reply.sentence.words) else 2
 
